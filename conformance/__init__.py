@@ -1,0 +1,1 @@
+"""What it means for the reference and its JAX port to agree."""

@@ -1,0 +1,43 @@
+"""Learn an object detector from a few dozen examples, and find the object even when it is half hidden."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from eigenvote.api import load, train
+    from eigenvote.detections import Detections
+    from eigenvote.detector import Detector
+    from eigenvote.errors import EigenvoteError, InputError, UsageError
+    from eigenvote.images import read_image
+
+# Names load on first use, which keeps `eigenvote --help` quick.
+_HOMES = {
+    "Detections": "detections",
+    "Detector": "detector",
+    "EigenvoteError": "errors",
+    "InputError": "errors",
+    "UsageError": "errors",
+    "load": "api",
+    "read_image": "images",
+    "train": "api",
+}
+__all__ = [
+    "Detections",
+    "Detector",
+    "EigenvoteError",
+    "InputError",
+    "UsageError",
+    "load",
+    "read_image",
+    "train",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'eigenvote' has no attribute {name!r}")
+    return getattr(import_module(f"eigenvote.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Datasets, their readers, and the examples that the trainers see."""

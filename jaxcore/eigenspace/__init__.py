@@ -1,0 +1,1 @@
+"""Robust eigenspace detection (Dahyot, Charbonnier and Heitz)."""

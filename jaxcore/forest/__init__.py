@@ -1,0 +1,1 @@
+"""The Hough forest (Hu, Wei and Zhang, section 3)."""

@@ -1,0 +1,1 @@
+"""The two papers in plain NumPy: one short function to an equation."""

@@ -1,0 +1,1 @@
+"""Objectness from normed gradients (Hu, Wei and Zhang, section 2)."""
