@@ -16,7 +16,7 @@ from eigenvote.model_file import read_model
 
 # Imported on demand, so that one method does not pay for loading the others.
 _DETECTORS = {
-    ("eigenspace", "default"): "eigenvote.eigenspace.default:EigenspaceDetector",
+    ("eigenspace", "default"): "eigenvote.eigenspace.paper:PaperEigenspaceDetector",
     ("eigenspace", "paper"): "eigenvote.eigenspace.paper:PaperEigenspaceDetector",
     ("hough", "default"): "eigenvote.hough.default:HoughDetector",
     ("hough", "paper"): "eigenvote.hough.paper:PaperHoughDetector",

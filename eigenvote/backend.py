@@ -14,6 +14,8 @@ class Backend(Protocol):
     """NumPy arrays go in and come out. Keyword arguments are settings that fix shapes or code paths."""
 
     name: str
+    batch: int
+    """How many pieces `map` works on at once."""
 
     def run(self, kernel: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
         """One call of `kernel`."""
@@ -29,6 +31,7 @@ class Backend(Protocol):
 
 class NumpyBackend:
     name = "numpy"
+    batch = 1
 
     def run(self, kernel: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
         return kernel(*args, **kwargs)

@@ -24,9 +24,11 @@ class Search:
     angles: Range | None = None
     ignore: Flags | None = None
     """(H, W): pixels that count as missing."""
+    region: tuple[int, int, int, int] | None = None
+    """Already applied to the images, and to `ignore`, that a detector is handed."""
 
 
-def checked_search(threshold: Any, limit: Any, scales: Any, angles: Any) -> Search:
+def checked_search(threshold: Any, limit: Any, scales: Any, angles: Any, region: Any, ignore: Any) -> Search:
     if not isinstance(threshold, Real) or math.isnan(threshold):
         raise UsageError(f"threshold must be a number, not {threshold!r}.")
     if limit is not None and (not isinstance(limit, Integral) or limit < 0):
@@ -36,7 +38,28 @@ def checked_search(threshold: Any, limit: Any, scales: Any, angles: Any) -> Sear
         None if limit is None else int(limit),
         checked_range("scales", scales, *SCALE_LIMITS),
         checked_range("angles", angles, -360, 360),
+        None if ignore is None else _checked_mask(ignore),
+        None if region is None else _checked_region(region),
     )
+
+
+def _checked_mask(ignore: Any) -> Flags:
+    mask = np.asarray(ignore)
+    if mask.ndim != 2 or mask.dtype.kind not in "biuf":
+        raise UsageError(f"ignore must be an (H, W) array, true where pixels are left out, not {mask.shape}.")
+    return mask != 0
+
+
+def _checked_region(region: Any) -> tuple[int, int, int, int]:
+    try:
+        x0, y0, x1, y1 = (max(round(corner), 0) for corner in region)
+    except (TypeError, ValueError, OverflowError):
+        raise UsageError(f"region must be four numbers (x0, y0, x1, y1), not {region!r}.") from None
+    if x0 >= x1 or y0 >= y1:
+        raise UsageError(
+            f"region {region!r} holds no pixel; it is (x0, y0, x1, y1), not a corner and a size."
+        )
+    return x0, y0, x1, y1
 
 
 def checked_range(name: str, value: Any, least: float, most: float) -> Range | None:
