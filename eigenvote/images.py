@@ -1,6 +1,7 @@
 """From whatever a user calls an image to the 8-bit pixels that the detectors see."""
 
 from os import PathLike
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -21,3 +22,13 @@ def as_pixels(image: ImageLike) -> Bytes:
     if isinstance(image, str | PathLike):
         image = read_image(image)
     return np.ascontiguousarray(image, np.uint8)
+
+
+SUFFIXES = frozenset(".bmp .gif .jfif .jpe .jpeg .jpg .pbm .pgm .png .pnm .ppm .tif .tiff .webp".split())
+
+
+def list_images(path: str | PathLike[str]) -> list[Path]:
+    """The image files under a folder, sorted. A file stands for itself."""
+    if Path(path).is_file():
+        return [Path(path)]
+    return sorted(p for p in Path(path).rglob("[!.]*") if p.suffix.lower() in SUFFIXES)

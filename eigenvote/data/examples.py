@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from eigenvote.data.dataset import Dataset
 from eigenvote.images import as_pixels
 from reference.arrays import Bytes, Flags, Floats
 
@@ -71,3 +72,8 @@ def gather_examples(
     if negatives:
         photos += [plain(path) for path in sorted(Path(negatives).iterdir())]
     return Examples(photos, label or "object", data.is_dir())
+
+
+def examples_from(dataset: Dataset, label: str | None = None, negatives: Any = None) -> Examples:
+    """The objects of `dataset` that carry `label`, followed by the photos in `negatives`."""
+    raise NotImplementedError
