@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from eigenvote.detector import Detector
     from eigenvote.errors import EigenvoteError, InputError, UsageError
     from eigenvote.images import read_image
+    from eigenvote.objectness.api import load_objectness, propose, train_objectness
 
 # Names load on first use, which keeps `eigenvote --help` quick.
 _HOMES = {
@@ -18,8 +19,11 @@ _HOMES = {
     "InputError": "errors",
     "UsageError": "errors",
     "load": "api",
+    "load_objectness": "objectness.api",
+    "propose": "objectness.api",
     "read_image": "images",
     "train": "api",
+    "train_objectness": "objectness.api",
 }
 __all__ = [
     "Detections",
@@ -28,8 +32,11 @@ __all__ = [
     "InputError",
     "UsageError",
     "load",
+    "load_objectness",
+    "propose",
     "read_image",
     "train",
+    "train_objectness",
 ]
 
 
