@@ -18,7 +18,7 @@ from eigenvote.model_file import read_model
 _DETECTORS = {
     ("eigenspace", "default"): "eigenvote.eigenspace.paper:PaperEigenspaceDetector",
     ("eigenspace", "paper"): "eigenvote.eigenspace.paper:PaperEigenspaceDetector",
-    ("hough", "default"): "eigenvote.hough.default:HoughDetector",
+    ("hough", "default"): "eigenvote.hough.paper:PaperHoughDetector",
     ("hough", "paper"): "eigenvote.hough.paper:PaperHoughDetector",
 }
 

@@ -1,7 +1,11 @@
 """Why a detector found something: what `Detector.explain` returns."""
 
 from dataclasses import dataclass
+from typing import Self
 
+import numpy as np
+
+from eigenvote.boxes import around
 from reference.arrays import Flags, Floats
 
 
@@ -29,3 +33,9 @@ class Support:
     """(n, 4): their boxes in the image's pixels, strongest first."""
     weights: Floats
     """(n,): what each added to the score."""
+
+    @classmethod
+    def of(cls, box: Floats, middles: Floats, side: float, weights: Floats) -> Self:
+        """From a grid of square patches, those with a vote in favour."""
+        order = np.argsort(-weights, axis=None, kind="stable")[: np.count_nonzero(weights > 0)]
+        return cls(box, around(middles.reshape(-1, 2)[order], np.full(2, side)), weights.ravel()[order])
