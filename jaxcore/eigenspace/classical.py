@@ -31,5 +31,7 @@ def gaussian_log_likelihood(y: Array, space: Eigenspace) -> Array:
     pixels, components = space.basis.shape
     distance = matmul(1 / space.variances, jnp.square(project(y, space.basis)))
     distance += dffs(y, space.basis) / space.residual_variance
-    log_determinant = jnp.log(space.variances).sum() + (pixels - components) * jnp.log(space.residual_variance)
+    log_determinant = jnp.log(space.variances).sum() + (pixels - components) * jnp.log(
+        space.residual_variance
+    )
     return -0.5 * (distance + log_determinant + pixels * jnp.log(2 * jnp.pi))

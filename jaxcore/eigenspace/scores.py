@@ -46,7 +46,9 @@ def tile_scores(
     shifted = jax.vmap(lambda n: lax.dynamic_slice(tile.pixels, jnp.divmod(n, width), (rows, columns)))
     block = shifted(jnp.arange(height * width)).reshape(height * width, -1)
     scores = _block_scores(block, space, tolerance, score, solver, steps).reshape(rows, columns)
-    return jnp.where((jnp.arange(rows)[:, None] < tile.rows) & (jnp.arange(columns) < tile.columns), scores, 0)
+    return jnp.where(
+        (jnp.arange(rows)[:, None] < tile.rows) & (jnp.arange(columns) < tile.columns), scores, 0
+    )
 
 
 @partial(jax.jit, static_argnames=("solver", "steps"))
@@ -55,5 +57,7 @@ def fit_window(
 ) -> tuple[Array, Array]:
     """The robust reconstruction of a window, and its confidence image."""
     y = (window - space.mean).ravel()
-    w = residual(y, estimate(y, space, tolerance, solver=solver, steps=steps), space.basis).reshape(window.shape)
+    w = residual(y, estimate(y, space, tolerance, solver=solver, steps=steps), space.basis).reshape(
+        window.shape
+    )
     return window - w, weight(w / (_LAST_MULTIPLE * space.spread), rho=_LAST_RHO)

@@ -53,7 +53,9 @@ def _descend(
         first = observe(y, c, space.basis, space.prior, sigma, rho=rho)
         none = jnp.zeros(y.shape[1:], jnp.int32)
         start = Solution(c, none, none > 0, jnp.repeat(first[..., None], steps + 1, -1))
-        return lax.while_loop(lambda state: ~state.converged.all() & (state.steps.max() < steps), advance, start)
+        return lax.while_loop(
+            lambda state: ~state.converged.all() & (state.steps.max() < steps), advance, start
+        )
 
     c, stages = project(y, space.basis), []
     for rho, multiple in STAGES:
