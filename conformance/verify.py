@@ -1,6 +1,8 @@
 """Run the whole table on this machine's JAX device."""
 
+import os
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from tempfile import TemporaryDirectory
 from typing import Literal, NamedTuple
 
@@ -26,12 +28,14 @@ class Result(NamedTuple):
 
 
 def verify(examples: int = 5, seed: int = 0, checks: Sequence[Twin | Law] = CHECKS) -> Iterator[Result]:
-    """A result for each check as it finishes, from `examples` drawn inputs."""
+    """A result for each check, in order, from `examples` drawn inputs."""
     # Hypothesis would otherwise leave its caches in the user's working folder.
     with TemporaryDirectory() as scratch:
         set_hypothesis_home_dir(scratch)
         try:
-            yield from (_result(check, examples, seed) for check in checks)
+            # Nearly all the time goes into compiling, which threads can share.
+            with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as threads:
+                yield from threads.map(lambda check: _result(check, examples, seed), checks)
         finally:
             set_hypothesis_home_dir(None)
 
