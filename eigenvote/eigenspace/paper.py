@@ -77,7 +77,10 @@ class PaperEigenspaceDetector(Detector[PaperEigenspaceSettings]):
         arrays |= sizes.arrays() | {"object": masks.mean(axis=0) >= 0.5}
         detector = cls(StoredArrays("training", arrays), settings, backend)
         hits, alarms = map(detector._window_scores, trial_windows(examples, sizes, rng))
-        detector.threshold = best_threshold(hits, alarms, max(0.1 * float(hits.std()), 1e-3))
+        # A photo has far more background than this sample, so the threshold also clears the sample's best
+        # window, unless that would lose more than three objects in four.
+        floor = float(min(alarms.max(), np.quantile(hits, 0.75)))
+        detector.threshold = max(best_threshold(hits, alarms, max(0.1 * float(hits.std()), 1e-3)), floor)
         detector.training = {"components": len(space.variances), "spread": round(float(space.spread), 2)}
         return detector
 
