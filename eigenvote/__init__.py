@@ -3,13 +3,19 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from eigenvote.shadowing import refuse_hidden_packages
+
 if TYPE_CHECKING:
     from eigenvote.api import load, train
     from eigenvote.detections import Detections
     from eigenvote.detector import Detector
     from eigenvote.errors import EigenvoteError, InputError, UsageError
+    from eigenvote.evaluation.report import Report
+    from eigenvote.evaluation.scoring import evaluate
     from eigenvote.images import read_image
     from eigenvote.objectness.api import load_objectness, propose, train_objectness
+
+refuse_hidden_packages()
 
 # Names load on first use, which keeps `eigenvote --help` quick.
 _HOMES = {
@@ -17,7 +23,9 @@ _HOMES = {
     "Detector": "detector",
     "EigenvoteError": "errors",
     "InputError": "errors",
+    "Report": "evaluation.report",
     "UsageError": "errors",
+    "evaluate": "evaluation.scoring",
     "load": "api",
     "load_objectness": "objectness.api",
     "propose": "objectness.api",
@@ -30,7 +38,9 @@ __all__ = [
     "Detector",
     "EigenvoteError",
     "InputError",
+    "Report",
     "UsageError",
+    "evaluate",
     "load",
     "load_objectness",
     "propose",
