@@ -78,6 +78,12 @@ def artur_guarantees_at_least_the_descent_of_legend(
     return excess(*bounds)
 
 
+def artur_descends_as_far_as_legend_on_ordinary_windows(run: Run, *point: Any, rho: Rho) -> float:
+    """The paper's claim about the energy itself. Contrived windows break it, by a little: see the errata."""
+    y, _, *model = point
+    return excess(*(run(energy, y, run(step, *point, rho=rho), *model, rho=rho) for step in _STEPS.values()))
+
+
 def steps_stand_still_where_equation_11_is_stationary(
     run: Run, y: Vector, c: Vector, U: Matrix, prior: Vector, sigma: float, *, rho: Rho, solver: Solver
 ) -> float:
@@ -142,6 +148,7 @@ LAWS: list[Law] = [
     Law(weights_are_the_slope_of_rho_over_2x, "Dahyot 5, 8", RESIDUALS, STEP, RHOS),
     Law(augmented_energies_have_the_energy_as_their_minimum, "Dahyot 7, 8, 9", POINTS, STEP, RHOS),
     Law(artur_guarantees_at_least_the_descent_of_legend, "Dahyot 8, 10", POINTS, STEP, RHOS),
+    Law(artur_descends_as_far_as_legend_on_ordinary_windows, "Dahyot 8, 10", POINTS, STEP, RHOS),
     Law(artur_and_legend_meet_on_the_convex_rho, "Dahyot 8, 10", POINTS, Tolerance(1e-6, np.float64)),
     Law(steps_stand_still_where_equation_11_is_stationary, "Dahyot 11", POINTS, STEP, _EVERY_STEP),
     Law(energy_never_rises_within_a_stage, "continuation", RUNS, STEP, SOLVERS),
