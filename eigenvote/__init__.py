@@ -7,6 +7,8 @@ from eigenvote.shadowing import refuse_hidden_packages
 
 if TYPE_CHECKING:
     from eigenvote.api import load, train
+    from eigenvote.data.dataset import Dataset
+    from eigenvote.data.reading import read_dataset
     from eigenvote.detections import Detections
     from eigenvote.detector import Detector
     from eigenvote.errors import EigenvoteError, InputError, UsageError
@@ -19,6 +21,7 @@ refuse_hidden_packages()
 
 # Names load on first use, which keeps `eigenvote --help` quick.
 _HOMES = {
+    "Dataset": "data.dataset",
     "Detections": "detections",
     "Detector": "detector",
     "EigenvoteError": "errors",
@@ -29,11 +32,13 @@ _HOMES = {
     "load": "api",
     "load_objectness": "objectness.api",
     "propose": "objectness.api",
+    "read_dataset": "data.reading",
     "read_image": "images",
     "train": "api",
     "train_objectness": "objectness.api",
 }
 __all__ = [
+    "Dataset",
     "Detections",
     "Detector",
     "EigenvoteError",
@@ -44,6 +49,7 @@ __all__ = [
     "load",
     "load_objectness",
     "propose",
+    "read_dataset",
     "read_image",
     "train",
     "train_objectness",

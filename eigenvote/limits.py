@@ -6,7 +6,7 @@ MAX_PIXELS = 160_000_000
 MAX_ANNOTATION_BYTES = 1 << 30
 """In one annotation file. COCO's own training set takes under half of it."""
 
-MAX_MODEL_BYTES = 1 << 30
+MAX_MODEL_BYTES = 1 << 29
 """In all the arrays of one model, unpacked."""
 
 MAX_MODEL_ARRAYS = 1000

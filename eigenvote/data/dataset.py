@@ -63,10 +63,11 @@ class Sample:
         if index not in self.outlines:
             return None
         canvas = Image.new("1", self.size)
+        reach = 4 * max(self.size)
         for polygon in self.outlines[index]:
             # Pillow draws the edge too, so it gets the pixels just inside the half-open outline.
             low, high = np.round(polygon.min(axis=0)), np.round(polygon.max(axis=0))
-            corners = np.clip(np.floor(polygon), low, np.maximum(low, high - 1))
+            corners = np.clip(np.floor(polygon), low, np.maximum(low, high - 1)).clip(-reach, reach)
             ImageDraw.Draw(canvas).polygon(corners.ravel().tolist(), fill=1)
         return np.asarray(canvas.convert("L")) > 0
 
@@ -83,6 +84,8 @@ class Dataset:
     notes: list[Note] = field(default_factory=list)
     category_ids: dict[str, Identifier] = field(default_factory=dict)
     """By label, for every category of a COCO file."""
+    splits: list[str] = field(default_factory=list)
+    """The names of the splits that were read together because none was chosen."""
 
     def summary(self) -> str:
         """The repairs and skips in one line. Empty if the files were clean."""
@@ -90,4 +93,5 @@ class Dataset:
 
     def __repr__(self) -> str:
         boxes = sum(len(sample.boxes) for sample in self.samples)
-        return f"<Dataset {self.source} ({self.format}): {len(self.samples)} images, {boxes} boxes>"
+        counts = f"{len(self.samples)} images, {boxes} boxes, {len(self.notes)} notes"
+        return f"<Dataset {self.source} ({self.format}): {counts}>"

@@ -1,0 +1,1 @@
+"""One reader to an annotation format. Each adds its entries to a `Reading`."""
