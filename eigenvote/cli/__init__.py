@@ -1,5 +1,6 @@
 """The `eigenvote` command. Its modules import NumPy and all that is heavy only once a command runs."""
 
+import logging
 import os
 import signal
 import sys
@@ -51,6 +52,7 @@ def _start(
 
 def run(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
+    logging.getLogger("eigenvote").addHandler(handler := _WarningLines())
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
@@ -63,6 +65,8 @@ def run(arguments: Sequence[str] | None = None) -> int:
     except MemoryError:
         say("error: out of memory. Use smaller images, or a narrower range of scales.")
         return 1
+    finally:
+        logging.getLogger("eigenvote").removeHandler(handler)
     return 0
 
 
@@ -84,3 +88,8 @@ def main() -> None:
 
 def _show_warning(message: Warning | str, *details: Any, **more: Any) -> None:
     say(f"warning: {message}")
+
+
+class _WarningLines(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        _show_warning(record.getMessage())

@@ -49,6 +49,8 @@ def command(
     dataset, notes = replace(dataset, samples=sound, notes=[]), dataset.notes
     learnable = _print_counts(dataset)
 
+    if dataset.splits:
+        print_line(f"Splits, read together here: {', '.join(dataset.splits)}. Choose one with --split.")
     print_line()
     for problem in (*notes, *filter(None, faults)):
         print_line(problem)
@@ -58,8 +60,14 @@ def command(
     )
     if not learnable:
         raise InputError(f"{data}: there is no box to learn from. Label some objects.")
+    examples = []
+    # Crops always pass through the trainer's door, which refuses flat and transparent ones.
+    if sheet or dataset.format == "crops":
+        for name in [label] if label else learnable:
+            holders = [sample for sample in sound if name in sample.labels]
+            examples.append(examples_from(replace(dataset, samples=holders, splits=[]), name))
     if sheet:
-        save(plot_crops([examples_from(dataset, name) for name in ([label] if label else learnable)]), sheet)
+        save(plot_crops(examples), sheet)
         print_line(f"Saved {sheet}.")
     else:
         say("Add `--sheet crops.png` to see the objects as a trainer will.")

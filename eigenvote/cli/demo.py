@@ -21,7 +21,6 @@ def command(
     from eigenvote.demo.tour import draw_inputs, picture_results, train_on
     from eigenvote.evaluation.scoring import evaluate
 
-    say("Drawing robots and clutter")
     scenes = draw_inputs(out, seed)
     rows = []
     for method in ("eigenspace", "hough"):

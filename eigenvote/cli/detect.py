@@ -11,6 +11,7 @@ from typer import Argument, Option
 from eigenvote.cli import options
 from eigenvote.cli.batch import Batch, chosen_format
 from eigenvote.cli.compilation_cache import use_compilation_cache
+from eigenvote.cli.datasets import open_dataset
 from eigenvote.cli.outputs import files_of
 from eigenvote.errors import UsageError
 
@@ -57,11 +58,7 @@ def command(
 
     if dataset is None and (images or split):
         raise UsageError("--images and --split go with --dataset. Name photos after the model.")
-    known = None
-    if dataset is not None:
-        from eigenvote.data.reading import read_dataset
-
-        known = read_dataset(dataset, images, split=split)
+    known = None if dataset is None else open_dataset(dataset, images, None, split)
     batch = Batch(photos, [sample.image for sample in known.samples] if known and not photos else ())
     detector = load(model, backend)
     detector.label = label or detector.label

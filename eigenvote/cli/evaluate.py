@@ -8,7 +8,8 @@ from typer import Argument, Option
 
 from eigenvote.cli import options
 from eigenvote.cli.compilation_cache import use_compilation_cache
-from eigenvote.cli.display import print_line, print_table, say
+from eigenvote.cli.datasets import open_dataset
+from eigenvote.cli.display import print_line, print_table
 from eigenvote.cli.outputs import check_outputs, files_of
 from eigenvote.cli.reports import print_problems, print_report
 
@@ -46,18 +47,15 @@ def command(
     import zipfile
 
     from eigenvote.api import load
-    from eigenvote.data.reading import read_dataset
     from eigenvote.evaluation.coco import PROTOCOL, coco_figures, require_pycocotools
     from eigenvote.evaluation.scoring import evaluate
     from eigenvote.plots import plot_curves, plot_mistakes, save
 
     if coco:
         require_pycocotools()
-    dataset = read_dataset(data, images, format, split)
+    dataset = open_dataset(data, images, format, split)
     pictures = {plots / "curves.png": plot_curves, plots / "mistakes.png": plot_mistakes} if plots else {}
     check_outputs(pictures, chain([source], files_of(dataset)))
-    if dataset.notes:
-        say(f"warning: {dataset.summary()}. `eigenvote check` lists them all.")
     detector = None
     if source.suffix.lower() == ".npz" or zipfile.is_zipfile(source):
         use_compilation_cache(backend)

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import ast
+import random
 from dataclasses import replace
 from itertools import chain, compress
 from pathlib import Path
@@ -11,7 +12,8 @@ from typer import Option
 
 from eigenvote.cli import options
 from eigenvote.cli.compilation_cache import use_compilation_cache
-from eigenvote.cli.display import print_line, say
+from eigenvote.cli.datasets import open_dataset
+from eigenvote.cli.display import print_line
 from eigenvote.cli.outputs import check_outputs, files_of
 from eigenvote.cli.reports import print_report
 from eigenvote.errors import UsageError
@@ -52,7 +54,6 @@ def command(
     import eigenvote
     from eigenvote.api import detector_type
     from eigenvote.data.examples import examples_from
-    from eigenvote.data.reading import read_dataset
 
     keywords = dict(map(_parsed, settings or ()))
     if method == "objectness":
@@ -67,11 +68,8 @@ def command(
     else:
         detector_type(method, preset).settings_type.from_keywords(keywords)
     out = _model_path(out, method)
-    dataset = read_dataset(data, images, format, split)
+    dataset = open_dataset(data, images, format, split)
     check_outputs([out], chain([data], files_of(dataset)))
-    if dataset.notes:
-        say(f"warning: {dataset.summary()}. `eigenvote check` lists them all.")
-        dataset = replace(dataset, notes=[])
 
     if method == "objectness":
         model = eigenvote.train_objectness(dataset, preset=preset, seed=seed, backend=backend)
@@ -81,7 +79,11 @@ def command(
 
     held = None
     if holdout is not None:
-        label = examples_from(dataset, label).label
+        if label is None and len(dataset.labels) == 1:
+            label = dataset.labels[0]
+        elif label is None or label not in dataset.labels:
+            # The trainer's own rule finds the label, or says which there are.
+            label = examples_from(dataset, label).label
         dataset, held = hold_out(dataset, label, holdout, seed)
     examples = examples_from(dataset, label, negatives)
     detector = eigenvote.train(examples, method, preset=preset, seed=seed, backend=backend, **keywords)
@@ -99,24 +101,19 @@ def command(
 
 def hold_out(dataset: Dataset, label: str, fraction: float, seed: int) -> tuple[Dataset, Dataset]:
     """The images to train on and those to test on. Each part gets its share of those with an object."""
-    import numpy as np
-
     if not 0 < fraction < 1:
         raise UsageError(f"--holdout must be above 0 and below 1, such as 0.2, not {fraction:g}.")
     if dataset.format == "crops":
         raise UsageError("--holdout needs boxes in photos: a crop leaves nothing to search.")
-    has_object = np.array(
-        [any(name == label for name in compress(s.labels, ~s.ignored)) for s in dataset.samples]
-    )
-    rng = np.random.default_rng(seed)
-    full, empty = rng.permutation(np.flatnonzero(has_object)), rng.permutation(np.flatnonzero(~has_object))
+    full = dict.fromkeys(s.image for s in dataset.samples if label in compress(s.labels, ~s.ignored))
+    empty = dict.fromkeys(s.image for s in dataset.samples if s.image not in full)
     if len(full) < 2:
         raise UsageError(f"--holdout needs {label!r} in at least two images.")
-    count = min(max(round(fraction * len(full)), 1), len(full) - 1)
-    held = np.zeros(len(has_object), bool)
-    held[full[:count]] = held[empty[: round(fraction * len(empty))]] = True
-    kept, tested = (replace(dataset, samples=list(compress(dataset.samples, part))) for part in (~held, held))
-    return kept, tested
+    rng = random.Random(seed)
+    held = set(rng.sample([*full], min(max(round(fraction * len(full)), 1), len(full) - 1)))
+    held |= set(rng.sample([*empty], round(fraction * len(empty))))
+    kept = replace(dataset, samples=[s for s in dataset.samples if s.image not in held])
+    return kept, replace(dataset, samples=[s for s in dataset.samples if s.image in held])
 
 
 def _parsed(setting: str) -> tuple[str, Any]:

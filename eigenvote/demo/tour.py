@@ -28,7 +28,7 @@ def draw_inputs(folder: Path, seed: int) -> list[Scene]:
     (folder / MARKER).write_text("`eigenvote demo` may write its files in this folder again.\n", "utf-8")
 
     rng = np.random.default_rng(seed)
-    write_crops(folder / "crops", draw_crops())
+    write_crops(folder / "crops", draw_crops(turns=9, waves=5))
     write_scenes(
         folder / "train",
         (draw_scene(rng, hidden=(0, 0.15), scales=(0.9, 1.1)) for _ in range(_TRAINING_SCENES)),

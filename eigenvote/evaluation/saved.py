@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 
 from eigenvote.data.dataset import Dataset
+from eigenvote.data.parsing import read_bytes
 from eigenvote.detections import Detections
 from eigenvote.errors import InputError
 from eigenvote.evaluation.locating import locate
 from eigenvote.evaluation.writers import CORNERS, TEXT_MARK
-from eigenvote.limits import MAX_ANNOTATION_BYTES
 from eigenvote.text import counted
 
 _WAY_OUT = "Save detections with `eigenvote detect --format jsonl`, `csv` or `coco`."
@@ -41,10 +41,10 @@ def read_detections(
 ) -> tuple[list[dict[str, Detections]], list[str]]:
     """For each sample of `dataset`, its detections by label; and remarks on what did not pair up."""
     rows, lists_every_image = _Rows(), False
+    content = read_bytes(Path(path))
     try:
-        if Path(path).stat().st_size > MAX_ANNOTATION_BYTES:
-            raise ValueError(f"it is over the limit of {MAX_ANNOTATION_BYTES:,} bytes")
-        text = Path(path).read_bytes().decode("utf-8-sig").strip()
+        # This knows the UTF-16 that PowerShell makes of redirected output.
+        text = content.decode(json.detect_encoding(content)).strip()
         if not text.startswith(("[", "{")):
             _read_csv(text, rows)
         elif text.startswith("{") and "detections" in json.JSONDecoder().raw_decode(text)[0]:
@@ -52,8 +52,6 @@ def read_detections(
             lists_every_image = True
         else:
             _read_coco(json.loads(text), dataset, rows)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
     except (LookupError, TypeError, ValueError, OverflowError, RecursionError, csv.Error) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
         raise InputError(f"{path}{rows.place}: not usable as detections: {cause}. {_WAY_OUT}") from None

@@ -1,6 +1,7 @@
 """From a detector, or its saved detections, and a dataset to a report."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Real
@@ -50,6 +51,7 @@ def evaluate(
     if threshold is not None and (not isinstance(threshold, Real) or math.isnan(threshold)):
         raise UsageError(f"threshold must be a number, not {threshold!r}.")
     dataset = data if isinstance(data, Dataset) else read_dataset(data, images, format, split)
+    dataset = one_sample_an_image(dataset)
     samples, failures, remarks = dataset.samples, [], []
 
     if isinstance(source, Detector):
@@ -73,6 +75,24 @@ def evaluate(
         cause = failures[0] if failures else "Evaluate on images with boxes that are not marked as ignored."
         raise InputError(f"{dataset.source}: there is no object to find. {cause}")
     return replace(report, failures=failures, remarks=remarks)
+
+
+def one_sample_an_image(dataset: Dataset) -> Dataset:
+    """Join the entries of an image that is listed twice, lest each take the other's objects for background."""
+    entries = defaultdict(list)
+    for sample in dataset.samples:
+        entries[sample.image].append(sample)
+
+    def joined(parts: list[Sample]) -> Sample:
+        rows = [row for s in parts for row in zip(map(tuple, s.boxes), s.labels, s.ignored, strict=True)]
+        if len(parts) == 1 or not rows:
+            return parts[0]
+        boxes, labels, ignored = zip(*dict.fromkeys(rows), strict=True)
+        return replace(
+            parts[0], boxes=np.array(boxes), labels=[*labels], ignored=np.array(ignored), outlines={}
+        )
+
+    return replace(dataset, samples=[joined(parts) for parts in entries.values()])
 
 
 def paired_labels(detected: Sequence[str], dataset: Dataset, wanted: str | None) -> dict[str, str]:

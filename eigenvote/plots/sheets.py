@@ -64,15 +64,15 @@ def plot_mistakes(report: Report, most: int = 16) -> Figure:
         f"{kind}: the worst {min(len(found), most)} of {len(found):,}" if found else f"{kind}: none"
         for kind, found in kinds.items()
     ]
-    headings[0] += " (true boxes are yellow, detections pink)"
+    headings[0] += " (true boxes are yellow, detections pink, the mistake is bold)"
     figure, sections = _sheet(headings, [len(found[:most]) for found in kinds.values()])
-    for mistakes, cells in zip(kinds.values(), sections, strict=True):
+    for mistakes, colour, cells in zip(kinds.values(), (TRUTH, FOUND), sections, strict=True):
         for mistake, axes in zip(mistakes[:most], cells, strict=True):
-            _show_mistake(axes, mistake, report)
+            _show_mistake(axes, mistake, colour, report)
     return figure
 
 
-def _show_mistake(axes: Axes, mistake: Mistake, report: Report) -> None:
+def _show_mistake(axes: Axes, mistake: Mistake, colour: str, report: Report) -> None:
     sample, label, box, score = mistake
     verdict = f"{label[:12]}, " + (f"{score:.3g}" if math.isfinite(score) else "not found")
     set_title(axes, _short(sample.name), verdict, size=7)
@@ -91,12 +91,13 @@ def _show_mistake(axes: Axes, mistake: Mistake, report: Report) -> None:
     show(axes, cut(pixels, view, _VIEW, _VIEW))
     axes.set(xlim=(x0, x1), ylim=(y1, y0))
 
-    def draw(boxes: np.ndarray, colour: str, width: float) -> None:
-        outline(axes, (boxes - np.tile(view[:2], 2)) * _VIEW / side, colour, width)
+    def draw(boxes: np.ndarray, ink: str, width: float) -> None:
+        outline(axes, (boxes - np.tile(view[:2], 2)) * _VIEW / side, ink, width)
 
-    draw(sample.boxes[np.array([name == label for name in sample.labels], bool)], TRUTH, 1.2)
+    draw(sample.boxes[np.array([name == label for name in sample.labels], bool)], TRUTH, 0.6)
     if found := report.detections[report.samples.index(sample)].get(label):
-        draw(found.boxes[found.scores >= report.threshold], FOUND, 1.2)
+        draw(found.boxes[found.scores >= report.threshold], FOUND, 0.6)
+    draw(box, colour, 2)
 
 
 def _short(name: str) -> str:
