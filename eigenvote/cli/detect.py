@@ -63,9 +63,9 @@ def command(
     detector = load(model, backend)
     detector.label = label or detector.label
 
-    format = chosen_format(format, out)
-    open_writer: Callable[[IO[str]], Writer] = WRITERS[format]
-    if format == "coco" and known and known.format == "coco":
+    chosen = chosen_format(format, out)
+    open_writer: Callable[[IO[str]], Writer] = WRITERS[chosen]
+    if chosen == "coco" and known and known.format == "coco":
         open_writer = _with_ids_of(known, batch.paths, detector.label)
     mask = None if ignore is None else to_grey(as_pixels(ignore))
     results = detector.detect_many(

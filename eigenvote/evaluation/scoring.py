@@ -20,6 +20,7 @@ from eigenvote.evaluation.ranking import Ranking
 from eigenvote.evaluation.report import Mistake, Report
 from eigenvote.evaluation.saved import read_detections
 from eigenvote.progress import track
+from reference.arrays import Floats
 
 
 def evaluate(
@@ -78,7 +79,7 @@ def evaluate(
 
 
 def one_sample_an_image(dataset: Dataset) -> Dataset:
-    """Join the entries of an image that is listed twice, lest each take the other's objects for background."""
+    """Join the entries of an image that is listed twice, lest each miss the other's objects."""
     entries = defaultdict(list)
     for sample in dataset.samples:
         entries[sample.image].append(sample)
@@ -122,7 +123,7 @@ def score(
     crowds: bool,
 ) -> Report:
     """Match the detections of each sample. A label that has no object has no AP, and is left out."""
-    scores = {label: [np.empty(0)] for label in labels}
+    scores: dict[str, list[Floats]] = {label: [np.empty(0)] for label in labels}
     hits = {label: [np.empty(0, bool)] for label in labels}
     objects = dict.fromkeys(labels, 0)
     misses, alarms = [], []

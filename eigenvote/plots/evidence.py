@@ -54,7 +54,7 @@ def plot_support(image: ImageLike, support: Support, most: int = 40) -> Figure:
     frame = np.tile(pixels.shape[1::-1], 2)
     view = around(centres(support.box), 1.7 * sizes(support.box)).clip(0, frame)
     corner = np.minimum(view[:2], frame[:2] - 1).astype(int)
-    x0, y0, x1, y1 = *corner, *np.maximum(np.ceil(view[2:]).astype(int), corner + 1)
+    x0, y0, x1, y1 = np.append(corner, np.maximum(np.ceil(view[2:]).astype(int), corner + 1)).tolist()
     part, shift = pixels[y0:y1, x0:x1], np.tile(corner, 2)
 
     # Each patch spreads its weight evenly; sums of corner marks fill all the boxes at once.
