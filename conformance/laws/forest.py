@@ -53,7 +53,8 @@ def splits_leave_the_code_length_or_the_scatter(
 def no_split_raises_either_uncertainty(run: Run, patches: Patches, order: Integers, trials: Trials) -> float:
     actual, errors = run(split_uncertainties, patches, order, trials), []
     for left_over, span, by_offset in zip(actual, trials.spans, trials.by_offset, strict=True):
-        _, c, d = (field[order[slice(*span)]] for field in patches)
+        rows = order[slice(*span)]
+        c, d = patches.is_object[rows], patches.offsets[rows]
         whole = _scatter(d[c]) if by_offset else _code_length(c)
         errors.append(excess(left_over[np.isfinite(left_over)], whole))
     return max(errors)

@@ -66,7 +66,7 @@ def learn_eigenspace(
 def trial_windows(examples: Examples, sizes: Sizes, rng: np.random.Generator) -> tuple[Bytes, Bytes]:
     """Objects on clutter and partly hidden, and windows of background, which include every flat grey."""
     scenes = load_scenes(examples, sizes, rng)
-    flat = np.arange(0, 256, 4, np.uint8)[:, None, None] * np.ones(sizes.window[::-1], np.uint8)
+    flat = np.arange(0, 256, 4, dtype=np.uint8)[:, None, None] * np.ones(sizes.window[::-1], np.uint8)
     places = background_boxes(scenes, TRIAL_BACKGROUNDS, rng)
     background = np.array([*flat, *(to_grey(cut(scene.pixels, box, *sizes.window)) for scene, box in places)])
     labelled = [(scene, box) for scene in scenes for box in scene.boxes]

@@ -13,7 +13,7 @@ from reference.eigenspace.robust import penalty, psi, xi
 
 def noise_log_density(w: Vector, sigma: float, *, rho: Rho) -> float:
     """log P(w | B) (Dahyot eq. 5)."""
-    return -np.sum(penalty(w / sigma, rho=rho))
+    return -penalty(w / sigma, rho=rho).sum()
 
 
 def energy(y: Vector, c: Vector, U: Matrix, prior: Vector, sigma: float, *, rho: Rho) -> float:

@@ -23,7 +23,8 @@ def _window_score(
     sigma = multiple * space.spread
     if score == "likelihood":
         return -energy(y, c, space.basis, space.prior, sigma, rho=rho)
-    return np.sum(weight(residual(y, c, space.basis) / sigma, rho=rho) ** 2)
+    b = weight(residual(y, c, space.basis) / sigma, rho=rho)
+    return (b**2).sum()
 
 
 def window_scores(
