@@ -16,11 +16,12 @@ from eigenvote.detections import Detections
 from eigenvote.errors import InputError, UsageError
 from eigenvote.images import ImageLike, as_pixels
 from eigenvote.model_file import read_model
+from eigenvote.objectness.default import DefaultObjectness
 from eigenvote.objectness.model import Objectness
 from eigenvote.objectness.paper import PaperObjectness
 from reference.arrays import Bytes
 
-_PRESETS: dict[str, type[Objectness]] = {"paper": PaperObjectness}
+_PRESETS: dict[str, type[Objectness]] = {"default": DefaultObjectness, "paper": PaperObjectness}
 
 
 def _model_type(preset: str) -> type[Objectness]:

@@ -13,6 +13,9 @@ from eigenvote.detections import Detections
 from eigenvote.model_file import Metadata, StoredArrays, write_model
 from reference.arrays import Bytes
 
+COVERED = 0.5
+"""The IoU from which a window counts as covering an object."""
+
 
 class Objectness(ABC):
     """A model for `eigenvote.propose`. Make one with `eigenvote.train_objectness`."""

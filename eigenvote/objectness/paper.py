@@ -12,7 +12,7 @@ from eigenvote.data.examples import Photo
 from eigenvote.detections import Detections
 from eigenvote.errors import InputError
 from eigenvote.model_file import StoredArrays
-from eigenvote.objectness.model import Objectness
+from eigenvote.objectness.model import COVERED, Objectness
 from eigenvote.progress import track
 from eigenvote.resampling import resize, to_rgb
 from eigenvote.svm import fit_linear
@@ -29,7 +29,6 @@ _RADIUS = 2
 _WINDOWS_A_SIZE = 130
 _NEGATIVES_AN_IMAGE = 100
 _LEAST_POSITIVES = 50
-_OVERLAP = 0.5
 _FILTER_COST, _CALIBRATION_COST = 10.0, 100.0
 _TILE = 128
 _HALO = CELLS + 1
@@ -114,7 +113,7 @@ def _candidates(
 def _labels(boxes: Floats, photo: Photo) -> tuple[Flags, Flags]:
     """Which boxes are objects, and which are background."""
     on_object, on_ignored = (
-        (overlaps(boxes, truth) >= _OVERLAP).any(axis=1) for truth in (photo.boxes, photo.ignored)
+        (overlaps(boxes, truth) >= COVERED).any(axis=1) for truth in (photo.boxes, photo.ignored)
     )
     return on_object, ~on_object & ~on_ignored
 
@@ -162,7 +161,7 @@ class PaperObjectness(Objectness):
         self._slopes = stored.take("slopes", np.float32, len(SIDES) ** 2)
         self._offsets = stored.take("offsets", np.float32, len(SIDES) ** 2)
         stored.require(self._used.any(), "it uses no window size")
-        stored.require(np.abs(self.filter).max() < 1e6, "the filter is out of range")
+        stored.require(np.abs(self.filter).max() < 1e6, "a weight is too large")
         self._binary = bing.binarise_filter(self.filter, _BASES)
 
     @classmethod
