@@ -47,13 +47,14 @@ def command(
     faults = [_fault(sample) for sample in track(dataset.samples, "Opening images")]
     sound = [sample for sample, fault in zip(dataset.samples, faults, strict=True) if not fault]
     dataset, notes = replace(dataset, samples=sound, notes=[]), dataset.notes
-    learnable = _print_counts(dataset)
-
-    if dataset.splits:
-        print_line(f"Splits, read together here: {', '.join(dataset.splits)}. Choose one with --split.")
-    print_line()
+    # The list may be long, so it goes first and the counts stay on the screen.
     for problem in (*notes, *filter(None, faults)):
         print_line(problem)
+    if notes or any(faults):
+        print_line()
+    learnable = _print_counts(dataset)
+    if dataset.splits:
+        print_line(f"Splits, read together here: {', '.join(dataset.splits)}. Choose one with --split.")
     skipped, broken = sum(note.kind == "skipped" for note in notes), len(faults) - len(sound)
     print_line(
         f"{len(notes) - skipped:,} repaired, {skipped:,} skipped, {counted(broken, 'image')} unreadable."

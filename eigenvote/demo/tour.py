@@ -41,8 +41,7 @@ def draw_inputs(folder: Path, seed: int) -> list[Scene]:
 def train_on(folder: Path, method: str, seed: int, backend: str) -> Detector[Any]:
     """With default settings: the eigenspace learns from the crops, and the forest from the boxes."""
     data = folder / "crops" if method == "eigenspace" else folder / "train" / "annotations.json"
-    detector = train(data, method, seed=seed, backend=backend)
-    detector.label = LABEL
+    detector = train(data, method, label=LABEL, seed=seed, backend=backend)
     detector.save(folder / f"{method}.npz")
     return detector
 

@@ -90,7 +90,7 @@ def test_check_lists_every_repair_skip_and_broken_image(call):
     edit_annotations(damage)
     Path("photos/03.jpg").write_bytes(Path("photos/03.jpg").read_bytes()[:700])
     status, out, _ = call("check photos")
-    *problems, summary = out.split("\n\n")[1].splitlines()
+    problems, (*_, summary) = (part.splitlines() for part in out.split("\n\n"))
     assert (status, len(problems), summary) == (1, 3, "1 repaired, 1 skipped, 1 image unreadable.")
 
 
