@@ -44,7 +44,7 @@ class Sample:
 
     image: Path
     name: str
-    """As the annotation gives it."""
+    """As the annotation gives it, but outside COCO with the name of the file that was found."""
     size: tuple[int, int]
     """(width, height) of the upright image."""
     boxes: Floats

@@ -36,7 +36,7 @@ def to_bytes(image: Integers, levels: Levels | None = None) -> Bytes:
     width = white - black
     if not low <= black + width // 2 <= high:
         # A thermal sensor drifts: keep the gain, and move the range just far enough to meet the image.
-        black = int(np.clip(black, *sorted((low, high + 1 - width))))
+        black = sorted((low, black, high + 1 - width))[1]
     table = np.clip((np.arange(1 << 16) - black) * 256 // width, 0, 255).astype(np.uint8)
     return table[image]
 

@@ -34,6 +34,9 @@ def assemble(reading: Reading, format: str, source: Path, images: Path | None) -
             f"{source}: no usable image: {summarise(reading.notes) or 'it lists none'}. {way_out}"
         )
     labels = sorted({m.label or UNNAMED for _, marks in found for m in marks if m.label or not m.ignored})
+    for mark in (mark for _, marks in found for mark in marks if len(labels) > 1):
+        if not mark.label and not mark.ignored:
+            reading.repair(f"a box without a label, called {UNNAMED!r}", mark.where)
     samples = [_with_marks(sample, marks, labels) for sample, marks in found]
     return Dataset(samples, labels, format, source, reading.notes, reading.category_ids, reading.splits)
 
@@ -63,13 +66,9 @@ def _marked(entry: Entry, image: Path | None, reading: Reading) -> tuple[Sample,
         cause = "turned with the image's EXIF orientation" if turned else "scaled to the image's real size"
         reading.repair(f"boxes {cause}", image)
         marks = [_moved(mark, turn if turned else Turn(), upright, size) for mark in marks]
-    name = entry.name if Path(entry.name).suffix and reading.units != "fractions" else _whole(entry, image)
+    # Only COCO's names must be given back letter for letter. The others may lack their suffix.
+    name = entry.name if entry.id is not None else Path(entry.name).parent.joinpath(image.name).as_posix()
     return Sample(image, name, size, np.empty((0, 4)), [], np.empty(0, bool), id=entry.id), marks
-
-
-def _whole(entry: Entry, image: Path) -> str:
-    """The name of an image that its annotation gives without a suffix."""
-    return Path(entry.name).with_name(image.name).as_posix()
 
 
 def _same_shape(first: Sequence[int], second: Sequence[int]) -> bool:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from eigenvote import InputError, read_dataset
+from eigenvote import InputError, read_dataset, train
 from eigenvote.data.examples import gather_examples
 from eigenvote.images import as_pixels
 
@@ -115,3 +115,12 @@ def test_a_dim_16_bit_crop_looks_like_its_place_in_a_brighter_photo(photo, pedes
     crop = examples.photos[0].load()
     assert np.ptp(crop) > 150
     np.testing.assert_array_equal(as_pixels(scene, examples.levels)[:10, :10], crop)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "window"),
+    [([(12, 10)], (12, 10)), ([(10, 8), (12, 10), (14, 12)], (12, 10)), ([(40, 4)], (40, 4))],
+)
+def test_the_window_comes_from_the_crops(photo, sizes, window):
+    crops = [photo[:height, :width] for width, height in sizes]
+    assert train(crops, preset="paper", backend="numpy").window == window

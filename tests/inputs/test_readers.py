@@ -124,6 +124,7 @@ def test_a_missing_image_is_not_replaced_by_its_namesake(write):
     [
         {"classes.txt": "no\n007\n"},
         {"obj.names": "no\n007\n"},
+        {"DATA.YAML": "names: {0: no, 1: 007}"},
         {"data.yaml": "names: [no, 007]"},
         {"labels/classes.txt": "no\n007"},
     ],
@@ -263,3 +264,16 @@ def test_voc100_gives_the_same_boxes_in_every_format(real_data, format):
     found = {s.image.name: rows(s, 0) for s in read_dataset(folder / format).samples}
     assert len(found) == (8 if format == "labelme" else 100)
     assert found == {name: expected[name] for name in found}
+
+
+def test_a_coco_category_without_a_name_is_noted(edited):
+    dataset = edited("coco", ('"cat"', "null"))
+    assert (dataset.labels, causes(dataset)) == (["1", "dög"], ["a category without a name, named by its id"])
+
+
+def test_a_box_without_a_label_among_labelled_ones_is_noted(edited):
+    dataset = edited("dlib", ("<label>cat</label>", ""))
+    assert (dataset.labels, causes(dataset)) == (
+        ["dög", "object"],
+        ["a box without a label, called 'object'"],
+    )

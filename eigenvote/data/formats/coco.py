@@ -16,9 +16,8 @@ def read(path: Path, document: dict[str, Any], reading: Reading) -> None:
     labels = {}
     for category in records(document, "categories", path):
         key = _key(category.get("id"))
-        labels[key] = text(category.get("name")) or key
-        if key:
-            reading.category_ids[labels[key]] = category["id"]
+        if key and (label := text(category.get("name"))):
+            labels[key], reading.category_ids[label] = label, category["id"]
 
     marks: dict[str, list[Mark]] = {}
     folders = usual_folders(path)
@@ -38,8 +37,8 @@ def read(path: Path, document: dict[str, Any], reading: Reading) -> None:
         if image_key not in marks:
             reading.skip("an annotation of an image that is not listed", where)
             continue
-        if labels and category_key not in labels:
-            reading.repair("a category that is not listed, named by its id", where)
+        if category_key and category_key not in labels:
+            reading.repair("a category without a name, named by its id", where)
         if mark := _mark(annotation, labels.get(category_key, category_key), where, reading):
             marks[image_key].append(mark)
             if category_key:

@@ -1,6 +1,7 @@
 """The files that describe a YOLO set: its class names and its splits."""
 
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from eigenvote.errors import InputError
 
 NAME_FILES = ("classes.txt", "labels.txt", "_darknet.labels")
 SUFFIXES = (".yaml", ".yml", ".data", ".names")
-_PATTERNS = ("data.yaml", "[!.]*.yaml", "[!.]*.yml", "[!.]*.data", *NAME_FILES, "obj.names", "[!.]*.names")
+_PATTERNS = ("data.yaml", "*.yaml", "*.yml", "*.data", *NAME_FILES, "obj.names", "*.names")
 _SPLITS = ("train", "val", "valid", "test")
 
 
@@ -57,14 +58,16 @@ class Project:
 
 
 def project_for(path: Path) -> Project:
-    """What `path` says, if it is such a file, or else the nearest one in its folder or the two above."""
+    """What `path` says, if it is such a file, or else the nearest one in or above its folder."""
     if path.is_file() and (path.suffix.lower() in SUFFIXES or path.name.lower() in NAME_FILES):
         return _read(path)
     folder = start = path if path.is_dir() else path.parent
-    for _ in range(3):
-        for file in (file for pattern in _PATTERNS for file in sorted(folder.glob(pattern))):
+    # Only labels/train and its like lie two levels down. Any further, the names may be another set's.
+    for _ in range(3 if {"images", "labels"} & set(start.absolute().parts[-2:]) else 2):
+        files = sorted(folder.glob("[!.]*.*"))
+        for file in (f for pattern in _PATTERNS for f in files if fnmatchcase(f.name.lower(), pattern)):
             # Other programs use these suffixes too, and their files need not parse.
-            foreign = file.suffix in (".yaml", ".yml", ".data") and b"names" not in read_bytes(file)
+            foreign = file.suffix.lower() in (".yaml", ".yml", ".data") and b"names" not in read_bytes(file)
             if not foreign and (project := _read(file)).names:
                 return project
         folder = folder_above(folder)
