@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import cache, partial
-from importlib import import_module
 from typing import Any
 
 import hypothesis
@@ -10,11 +9,7 @@ import jax
 import numpy as np
 
 from conformance.checks import Call, Check, Kernel, Run, Twin, difference
-
-
-def twin_of(kernel: Kernel) -> Kernel:
-    module = import_module(kernel.__module__.replace("reference", "jaxcore", 1))
-    return getattr(module, kernel.__name__)
+from jaxcore.lookup import twin_of
 
 
 @cache

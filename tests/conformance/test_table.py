@@ -10,8 +10,9 @@ from jax import lax
 from jax.extend.core import jaxprs_in_params
 
 import jaxcore
-from conformance.running import compiled, for_each_call, twin_of, worst_error
+from conformance.running import compiled, for_each_call, worst_error
 from conformance.table import LAWS, TWINS
+from jaxcore.lookup import twin_of
 
 every_twin = pytest.mark.parametrize("twin", TWINS, ids=lambda twin: twin.name)
 PRODUCTS = {"dot_general", "conv_general_dilated"}

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from conformance.running import twin_of
 from conformance.table import LAWS, TWINS
 from docs.tools.sources import with_current_sources
+from jaxcore.lookup import twin_of
 
 ROOT = Path(__file__).parents[2]
 PAGES = sorted((ROOT / "docs").glob("*.md"))
