@@ -114,7 +114,7 @@ def main():
     peer_first, peer_warm = seconds[PEER][0], np.median(seconds[PEER][1:])
     for name, (first, *rest) in seconds.items():
         print(
-            f"{name}: warm {1e3 * np.median(rest):.1f} ms, {peer_warm / np.median(rest):.2f}× OpenCV's speed; "
+            f"{name}: warm {1e3 * np.median(rest):.1f} ms, {peer_warm / np.median(rest):.2f}× as fast; "
             f"first call {first:.2f} s, {peer_first / first:.2f}×"
         )
 

@@ -68,13 +68,14 @@ def score_windows(thumbnail: Array, lattice: Lattice, scorer: Scorer) -> Array:
 @partial(jax.jit, static_argnames="candidates")
 def shortlist(scores: Array, spread: Spread, *, candidates: int) -> Array:
     """The flat indices of the best windows, with local peaks favoured."""
-    # In one long row, neighbours are plain shifts, which XLA vectorises. A frame parts the rows.
-    flat, width = jnp.pad(scores, 1, constant_values=-jnp.inf).ravel(), scores.shape[1] + 2
-    length = len(scores) * width - 2
-    shifted = [flat[y * width + x :][:length] for y in range(3) for x in range(3)]
-    here, nearby = shifted[4], reduce(jnp.maximum, shifted)
-    best = lax.top_k(here - spread.off_peak * (here < nearby), candidates)[1]
-    return best - 2 * (best // width)
+    # In one long row, neighbours are plain shifts, which XLA vectorises. Masks part the rows.
+    width, column = scores.shape[1], jnp.arange(scores.size) % scores.shape[1]
+    flat = jnp.pad(scores.ravel(), width + 1, constant_values=-jnp.inf)
+    shifted = [[flat[y * width + x :][: scores.size] for y in range(3)] for x in range(3)]
+    left, middle, right = (reduce(jnp.maximum, three) for three in shifted)
+    here = shifted[1][1]
+    beaten = (here < middle) | ((here < left) & (column > 0)) | ((here < right) & (column < width - 1))
+    return lax.top_k(here - spread.off_peak * beaten, candidates)[1]
 
 
 def _row(table: Array, index: Array) -> Array:
