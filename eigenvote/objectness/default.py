@@ -76,7 +76,7 @@ def _sample(
     photos: Sequence[Photo], rng: np.random.Generator, backend: Backend
 ) -> tuple[Floats, Integers, Integers, Flags]:
     """The gradients of the training windows, their places down and across, and which are objects."""
-    quota, samples = int(np.clip(_NEGATIVES // len(photos), 8, 1000)), []
+    quota, samples = int(np.clip(_NEGATIVES // len(photos), 8, 300)), []
     resampling, starts, _ = lattice()
     for photo in track(photos, "Sampling windows"):
         pixels = photo.load()

@@ -5,9 +5,10 @@ from itertools import product
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from eigenvote.backend import Backend
-from eigenvote.boxes import overlaps
+from eigenvote.boxes import centres, overlaps
 from eigenvote.data.examples import Photo
 from eigenvote.detections import Detections
 from eigenvote.errors import InputError
@@ -99,7 +100,9 @@ def _candidates(
     """The boxes that survive suppression, their scores S, and their sizes as flat indices of `used`."""
     mosaic = _Mosaic(pixels)
     everywhere = mosaic.scores(binary, backend)
-    boxes, scores, sizes = [np.empty((0, 4))], [np.empty(0)], []
+    boxes: list[Floats] = [np.empty((0, 4))]
+    scores: list[Floats] = [np.empty(0)]
+    sizes = []
     for row, column in mosaic.sizes():
         if used[row.side, column.side]:
             level = everywhere[row.span, column.span]
@@ -113,7 +116,7 @@ def _candidates(
 def _labels(boxes: Floats, photo: Photo) -> tuple[Flags, Flags]:
     """Which boxes are objects, and which are background."""
     on_object, on_ignored = (
-        (overlaps(boxes, truth) >= COVERED).any(axis=1) for truth in (photo.boxes, photo.ignored)
+        overlaps(boxes, truth).max(axis=1, initial=0) >= COVERED for truth in (photo.boxes, photo.ignored)
     )
     return on_object, ~on_object & ~on_ignored
 
@@ -124,14 +127,12 @@ def _fit_filter(photos: Sequence[Photo], rng: np.random.Generator) -> tuple[Floa
     counts = np.zeros((len(SIDES), len(SIDES)), int)
     for photo in track(photos, "Sampling windows"):
         mosaic = _Mosaic(photo.load())
-        features = np.lib.stride_tricks.sliding_window_view(
-            bing.normed_gradients(mosaic.pixels), (CELLS, CELLS)
-        )
+        features = sliding_window_view(bing.normed_gradients(mosaic.pixels), (CELLS, CELLS))
         sizes = list(mosaic.sizes())
         shares = rng.multinomial(_NEGATIVES_AN_IMAGE, np.full(len(sizes), 1 / len(sizes)))
         for (row, column), share in zip(sizes, shares, strict=True):
             level, ends = features[row.span, column.span], np.array([column.windows, row.windows])
-            corners = (photo.boxes[:, :2] + photo.boxes[:, 2:]) / 2 / [column.cell, row.cell] - CELLS / 2
+            corners = centres(photo.boxes) / [column.cell, row.cell] - CELLS / 2
             nearest = np.clip(corners.round().astype(int), 0, ends - 1)
             x, y = nearest[_labels(_boxes(nearest, row, column), photo)[0]].T
             positives += [level[y, x], level[y, x, :, ::-1]]

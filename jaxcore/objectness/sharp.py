@@ -20,6 +20,7 @@ from reference.objectness.records import (
     Spread,
 )
 
+_EVEN_LENGTH = 192
 _LOWEST = -(2**31)
 # A gain and its sign take 20 bits of an int32, which leaves these for the index of its box.
 _INDEX_BITS = 11
@@ -29,8 +30,10 @@ def _contrast(first: list[Array], second: list[Array]) -> Array:
     return reduce(jnp.maximum, (jnp.abs(a - b) for a, b in zip(first, second, strict=True)))
 
 
-def _channels(thumbnail: Array, R: Array) -> list[Array]:
-    """The colours stay apart, which makes their maximum elementwise and not a reduction."""
+@jax.jit
+def gradient_channels(thumbnail: Array, R: Array) -> Array:
+    """Four saturated gradients for every window size at once."""
+    # The colours stay apart, which makes their maximum elementwise and not a reduction.
     colours = [thumbnail[..., c].astype(R.dtype) for c in range(thumbnail.shape[2])]
     mosaics = [matmul(matmul(R, colour), R.T) for colour in colours]
     here = [m[1:, 1:] for m in mosaics]
@@ -42,40 +45,37 @@ def _channels(thumbnail: Array, R: Array) -> list[Array]:
     gy = _contrast([p[2:, 1:-1] for p in padded], [p[:-2, 1:-1] for p in padded])
     between, total = (R[1:] + R[:-1]) / 2, gx + gy + FINE_KNEE
     fine = [matmul(matmul(between, g / total), between.T) for g in (gx, gy)]
-    return [g / (g + COARSE_KNEE) for g in coarse] + fine
-
-
-@jax.jit
-def gradient_channels(thumbnail: Array, R: Array) -> Array:
-    """Four saturated gradients for every window size at once."""
-    return jnp.stack(_channels(thumbnail, R))
+    return jnp.stack([g / (g + COARSE_KNEE) for g in coarse] + fine)
 
 
 @jax.jit
 def score_windows(thumbnail: Array, lattice: Lattice, scorer: Scorer) -> Array:
     """Hu eq. 1 and 3 for each window of the lattice."""
-    channels = jnp.stack(_channels(thumbnail, jnp.asarray(lattice.resampling)))
+    channels = gradient_channels(thumbnail, lattice.resampling)
     side = channels.shape[1] - scorer.filter.shape[1] + 1
 
     # A loop compiles the sweep once, and keeps XLA from fusing it into the gather, which is not vectorised.
     def add_channel(S: Array, pair: tuple[Array, Array]) -> tuple[Array, None]:
         return S + window_scores(*pair), None
 
-    S, _ = lax.scan(add_channel, jnp.zeros((side, side), channels.dtype), (channels, scorer.filter))
-    return scorer.slopes * S[lattice.starts][:, lattice.starts] + scorer.offsets
+    zeros = jnp.zeros((side, side), channels.dtype)
+    S, _ = lax.scan(add_channel, zeros, (channels, jnp.asarray(scorer.filter)))
+    return jnp.multiply(scorer.slopes, S[lattice.starts][:, lattice.starts]) + scorer.offsets
 
 
 @partial(jax.jit, static_argnames="candidates")
 def shortlist(scores: Array, spread: Spread, *, candidates: int) -> Array:
     """The flat indices of the best windows, with local peaks favoured."""
-    # In one long row, neighbours are plain shifts, which XLA vectorises. Masks part the rows.
-    width, column = scores.shape[1], jnp.arange(scores.size) % scores.shape[1]
-    flat = jnp.pad(scores.ravel(), width + 1, constant_values=-jnp.inf)
-    shifted = [[flat[y * width + x :][: scores.size] for y in range(3)] for x in range(3)]
-    left, middle, right = (reduce(jnp.maximum, three) for three in shifted)
-    here = shifted[1][1]
-    beaten = (here < middle) | ((here < left) & (column > 0)) | ((here < right) & (column < width - 1))
-    return lax.top_k(here - spread.off_peak * beaten, candidates)[1]
+    # In one long row, neighbours are plain shifts; a frame parts the rows. XLA vectorises the row only if
+    # it divides evenly among the threads.
+    width = scores.shape[1] + 2
+    length = _EVEN_LENGTH * math.ceil(len(scores) * width / _EVEN_LENGTH)
+    below = 2 + math.ceil(_EVEN_LENGTH / width)
+    flat = jnp.pad(scores, ((1, below), (1, 1)), constant_values=-jnp.inf).ravel()
+    shifted = [flat[y * width + x :][:length] for y in range(3) for x in range(3)]
+    here, nearby = shifted[4], reduce(jnp.maximum, shifted)
+    best = lax.top_k(here - spread.off_peak * (here < nearby), candidates)[1]
+    return best - 2 * (best // width)
 
 
 def _row(table: Array, index: Array) -> Array:
