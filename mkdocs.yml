@@ -28,6 +28,7 @@ nav:
   - The papers:
       - dahyot.md
       - hu.md
+      - proposals.md
       - equations.md
       - errata.md
   - Inside:

@@ -9,6 +9,7 @@ from jaxcore.eigenspace.classical import project, residual
 from jaxcore.eigenspace.energies import energy
 from jaxcore.eigenspace.robust import weight
 from jaxcore.products import einsum
+from jaxcore.systems import solve_positive
 from reference.eigenspace.records import STAGES, Eigenspace, Rho, Solution, Solver
 
 
@@ -18,10 +19,9 @@ def artur_step(y: Array, c: Array, U: Array, prior: Array, sigma: Array, *, rho:
     b = weight(w * (1 / sigma), rho=rho)
     ridge = 0.5 * sigma * sigma * prior
     # With the outer products of U's rows, one matrix product gives UᵀBU for the whole block.
-    normal = einsum("n...,njk->...jk", b, U[:, :, None] * U[:, None, :]) + jnp.diag(ridge)
+    normal = einsum("njk,n...->jk...", U[:, :, None] * U[:, None, :], b)
     # Solving for the increment keeps float32 accurate near the minimum.
-    downhill = project(b * w, U).T - ridge * c.T
-    return c + jnp.linalg.solve(normal, downhill[..., None])[..., 0].T
+    return c + solve_positive((normal.T + jnp.diag(ridge)).T, project(b * w, U) - (ridge * c.T).T)
 
 
 def legend_step(y: Array, c: Array, U: Array, prior: Array, sigma: Array, *, rho: Rho) -> Array:

@@ -8,6 +8,7 @@ from eigenvote.clutter import draw_clutter
 from eigenvote.demo.scenes import draw_crops, draw_scene, write_scenes
 from eigenvote.resampling import resize, to_grey
 from jaxcore.eigenspace.scores import tile_scores
+from jaxcore.lookup import twin_of
 from reference.eigenspace.scores import window_scores
 
 WIDTH, HEIGHT = 21, 27
@@ -133,3 +134,9 @@ def test_an_inconsistent_model_is_refused(tmp_path, name, factor, cause):
     np.savez(path, **arrays | {name: arrays[name] * np.float32(factor)})
     with pytest.raises(eigenvote.InputError, match=cause):
         eigenvote.load(path)
+
+
+def test_artur_calls_no_library_that_could_deadlock_between_threads():
+    windows, space = np.zeros((128, HEIGHT, WIDTH), np.uint8), trained(score="weights").eigenspace
+    lowered = twin_of(window_scores).lower(windows, space, 0.01, score="weights", solver="artur", steps=2)
+    assert "custom_call" not in lowered.as_text()
