@@ -9,7 +9,7 @@ from jax import Array, lax
 
 
 def solve_positive(A: Array, b: Array) -> Array:
-    """x with A·x = b, for positive definite A, which needs no pivoting. A is (J, J, ...) and b is (J, ...)."""
+    """x with A·x = b. A positive definite A needs no pivoting. Shapes: (J, J, ...) and (J, ...)."""
 
     def eliminate(j: Array, rows: Array) -> Array:
         pivot = rows[j] / rows[j, j]
