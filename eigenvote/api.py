@@ -16,9 +16,9 @@ from eigenvote.model_file import read_model
 
 # Imported on demand, so that one method does not pay for loading the others.
 _DETECTORS = {
-    ("eigenspace", "default"): "eigenvote.eigenspace.paper:PaperEigenspaceDetector",
+    ("eigenspace", "default"): "eigenvote.eigenspace.default:EigenspaceDetector",
     ("eigenspace", "paper"): "eigenvote.eigenspace.paper:PaperEigenspaceDetector",
-    ("hough", "default"): "eigenvote.hough.paper:PaperHoughDetector",
+    ("hough", "default"): "eigenvote.hough.default:HoughDetector",
     ("hough", "paper"): "eigenvote.hough.paper:PaperHoughDetector",
 }
 
@@ -63,7 +63,7 @@ def train(
     examples = data if isinstance(data, Examples) else gather_examples(data, images, negatives, label)
     start = time.perf_counter()
     detector = kind.fit(examples, checked, np.random.default_rng(seed), get_backend(backend))
-    detector.label = examples.label
+    detector.label, detector.levels = examples.label, examples.levels
     detector.training |= {
         "objects": sum(len(photo.boxes) for photo in examples.photos),
         "images": len(examples.photos),
@@ -83,5 +83,5 @@ def load(path: str | PathLike[str], backend: str = "jax") -> Detector[Any]:
         raise InputError(f"{path}: not a usable detector: {error}") from None
     detector = kind(arrays, settings, get_backend(backend))
     detector.label, detector.threshold = metadata.label, metadata.threshold
-    detector.training = metadata.training
+    detector.training, detector.levels = metadata.training, metadata.levels
     return detector

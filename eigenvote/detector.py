@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from eigenvote.backend import Backend
 from eigenvote.data.examples import Examples
+from eigenvote.data.levels import Levels
 from eigenvote.detections import Detections
 from eigenvote.errors import InputError, UsageError
 from eigenvote.explanations import Fit, Support
@@ -38,6 +39,8 @@ class Detector(ABC, Generic[S]):
         self.settings = settings
         self.label = "object"
         self.threshold = 0.0
+        self.levels: Levels | None = None
+        """The range of 16-bit training crops, by which 16-bit images are then reduced to 8 bits."""
         self.training: dict[str, Any] = {}
 
     @classmethod
@@ -84,7 +87,7 @@ class Detector(ABC, Generic[S]):
             ignore: an (H, W) mask of pixels that count as missing. Eigenspace only.
         """
         search = self._checked(threshold, limit, scales, angles, region, ignore)
-        return self._detect_group([as_pixels(image)], search)[0]
+        return self._detect_group([as_pixels(image, self.levels)], search)[0]
 
     @overload
     def detect_many(
@@ -111,22 +114,30 @@ class Detector(ABC, Generic[S]):
         if isinstance(images, str | PathLike):
             raise UsageError(f"detect_many takes several images, not the one path {images}. Use detect.")
         detect_group = partial(self._detect_group, search=self._checked(**options))
-        return stream(detect_group, images, self._backend.batch, keep_going=errors == "yield")
+        return stream(
+            partial(as_pixels, levels=self.levels),
+            detect_group,
+            images,
+            self._backend.batch,
+            keep_going=errors == "yield",
+        )
 
     def score_map(self, image: ImageLike) -> Floats:
         """(H, W): the score of an object of scale 1 centred on each pixel. Higher is better."""
-        return self._score_map(as_pixels(image))
+        return self._score_map(as_pixels(image, self.levels))
 
     def explain(self, image: ImageLike, detection: Detections) -> Fit | Support:
         """The evidence for one detection, such as `found[0]`, in the image that it came from."""
         if not isinstance(detection, Detections) or len(detection) != 1:
             raise UsageError("explain takes exactly one detection, such as found[0].")
-        return self._explain(as_pixels(image), detection)
+        return self._explain(as_pixels(image, self.levels), detection)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model file, whole or not at all."""
         settings = asdict(self.settings)
-        metadata = Metadata(self.method, self.preset, self.label, self.threshold, settings, self.training)
+        metadata = Metadata(
+            self.method, self.preset, self.label, self.threshold, settings, self.training, self.levels
+        )
         write_model(path, metadata, self._stored.arrays)
 
     def _checked(

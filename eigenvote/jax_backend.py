@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
-from importlib import import_module
 from typing import Any, ParamSpec, TypeVar
 
 import jax
@@ -12,6 +11,7 @@ import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from eigenvote.threads import groups, ordered_map
+from jaxcore.lookup import twin_of
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -21,14 +21,8 @@ MAX_THREADS = 8
 
 
 @cache
-def _twin(kernel: Callable[..., Any]) -> Callable[..., Any]:
-    module = import_module(kernel.__module__.replace("reference", "jaxcore", 1))
-    return getattr(module, kernel.__name__)
-
-
-@cache
 def _batched(kernel: Callable[..., Any], settings: tuple[tuple[str, Any], ...]) -> Callable[..., Any]:
-    twin = partial(_twin(kernel), **dict(settings))
+    twin = partial(twin_of(kernel), **dict(settings))
     return jax.jit(jax.vmap(lambda piece, shared: twin(piece, *shared), in_axes=(0, None)))
 
 
@@ -43,7 +37,7 @@ class JaxBackend:
         self._pool = ThreadPoolExecutor(self._threads, "eigenvote-kernel")
 
     def run(self, kernel: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
-        return jax.tree.map(np.asarray, _twin(kernel)(*args, **kwargs))
+        return jax.tree.map(np.asarray, twin_of(kernel)(*args, **kwargs))
 
     def map(
         self, kernel: Callable[..., R], pieces: Iterable[Any], *shared: Any, **settings: Any

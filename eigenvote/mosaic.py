@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from reference.arrays import Flags, Integers
+from reference.arrays import Flags, Floats, Integers
 
 Pair = tuple[int, int]
 
@@ -36,16 +36,22 @@ class Mosaic:
         """For each tile, the cells that lie on a picture."""
         return (self.owner[y : y + self.tile[0], x : x + self.tile[1]] >= 0 for y, x in self.corners)
 
-    def cut(self, pictures: Sequence[np.ndarray], resolution: int, halo: int) -> Iterator[np.ndarray]:
-        """Each tile's pixels, with `halo` more on every side. Around a picture, its edge repeats."""
-        size = np.array(self.owner.shape) * resolution + 2 * halo
+    def cut(
+        self, pictures: Sequence[np.ndarray], resolution: int, halo: int | Pair, border: int | None = None
+    ) -> Iterator[np.ndarray]:
+        """Each tile's pixels, with `halo` more on every side.
+
+        Around a picture its edge repeats, for `border` pixels or else for the whole halo. Then come zeros.
+        """
+        halos = np.broadcast_to(halo, 2)
+        border = int(halos.min()) if border is None else border
+        size = np.array(self.owner.shape) * resolution + 2 * halos
         canvas = np.zeros((*size, *pictures[0].shape[2:]), pictures[0].dtype)
-        places = zip(
-            (self.origins * resolution).tolist(), (self.shapes * resolution + 2 * halo).tolist(), strict=True
-        )
-        for picture, ((y, x), (height, width)) in zip(pictures, places, strict=True):
-            _paste(canvas[y : y + height, x : x + width], picture, halo)
-        height, width = (side * resolution + 2 * halo for side in self.tile)
+        starts = self.origins * resolution + halos - border
+        places = np.hstack([starts, starts + self.shapes * resolution + 2 * border]).tolist()
+        for picture, (top, left, bottom, right) in zip(pictures, places, strict=True):
+            _paste(canvas[top:bottom, left:right], picture, border)
+        height, width = (np.array(self.tile) * resolution + 2 * halos).tolist()
         return (canvas[y * resolution :, x * resolution :][:height, :width] for y, x in self.corners)
 
     def join(self, results: Iterable[np.ndarray]) -> np.ndarray:
@@ -63,14 +69,21 @@ class Mosaic:
 
     def peaks(self, scores: np.ndarray, floor: float) -> tuple[Integers, Integers]:
         """The pictures and cells of the local maxima that reach `floor`. Of equal neighbours, the first wins."""
-        lowest = np.finfo(scores.dtype).min if scores.dtype.kind == "f" else np.iinfo(scores.dtype).min
-        padded = np.full(np.add(scores.shape, 2), lowest, scores.dtype)
+        padded = np.full(np.add(scores.shape, 2), _lowest(scores), scores.dtype)
         centre = padded[1:-1, 1:-1]
         np.copyto(centre, scores, where=self.owner >= 0)
         rows = np.maximum(np.maximum(padded[:, :-2], padded[:, 2:]), padded[:, 1:-1])
         before, after = np.maximum(rows[:-2], padded[1:-1, :-2]), np.maximum(rows[2:], padded[1:-1, 2:])
         places = np.flatnonzero((centre > before) & (centre >= after) & (centre >= floor))
         return self.owner.ravel()[places], np.column_stack(np.divmod(places, scores.shape[1]))
+
+    def summits(self, scores: np.ndarray, cells: Integers) -> Floats:
+        """How far from each peak's cell, down and across, a parabola through its neighbours is highest."""
+        near = self.around(scores, cells, (1, 1), _lowest(scores))
+        crosses = np.stack([near[:, :, 1], near[:, 1]], axis=1)
+        before, middle, after = np.moveaxis(crosses.astype(float), -1, 0)
+        shifts = (before - after) / np.minimum(2 * (before + after - 2 * middle), -1e-12)
+        return np.where(crosses.min(axis=-1) > _lowest(scores), shifts, 0)
 
     def around(self, whole: np.ndarray, cells: Integers, radius: Pair, fill: float) -> np.ndarray:
         """The neighbourhood of each cell, with `fill` wherever it leaves the cell's picture."""
@@ -85,6 +98,10 @@ class Mosaic:
 
 def cells_for(picture: np.ndarray, resolution: int) -> Pair:
     return -(-picture.shape[0] // resolution), -(-picture.shape[1] // resolution)
+
+
+def _lowest(scores: np.ndarray) -> float:
+    return (np.finfo if scores.dtype.kind == "f" else np.iinfo)(scores.dtype).min
 
 
 def _pack(shapes: Integers, tile_width: int, gap: Pair) -> Integers:

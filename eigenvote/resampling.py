@@ -23,3 +23,13 @@ def to_grey(pixels: Bytes) -> Bytes:
 
 def to_rgb(pixels: Bytes) -> Bytes:
     return pixels if pixels.ndim == 3 else np.asarray(Image.fromarray(pixels).convert("RGB"))
+
+
+def is_blank(pixels: Bytes) -> bool:
+    # The first row settles it for nearly every photo.
+    return bool((pixels[0] == pixels[0, 0]).all() and (pixels == pixels[0]).all())
+
+
+def has_colour(pixels: Bytes) -> bool:
+    # A coarse sample settles it for nearly every photo.
+    return pixels.ndim == 3 and any((part != part[..., :1]).any() for part in (pixels[::16, ::16], pixels))

@@ -8,10 +8,11 @@ from typing import Any
 
 from eigenvote.detections import Detections
 from eigenvote.errors import InputError
-from eigenvote.images import ImageLike, as_pixels
+from eigenvote.images import ImageLike
 from eigenvote.threads import groups, ordered_map
 from reference.arrays import Bytes
 
+Decode = Callable[[ImageLike], Bytes]
 DetectGroup = Callable[[Sequence[Bytes]], list[Detections]]
 Outcome = Detections | InputError
 
@@ -20,12 +21,12 @@ GROUP_PIXELS = 16_000_000
 
 
 def stream(
-    detect_group: DetectGroup, images: Iterable[ImageLike], group_size: int, keep_going: bool
+    decode: Decode, detect_group: DetectGroup, images: Iterable[ImageLike], group_size: int, keep_going: bool
 ) -> Iterator[Outcome]:
     pool = ThreadPoolExecutor(WORKERS, "eigenvote-image")
     try:
         pending = groups(map(_snapshot, images), group_size)
-        for outcomes in ordered_map(pool, partial(_outcomes, detect_group), pending, 2 * WORKERS):
+        for outcomes in ordered_map(pool, partial(_outcomes, decode, detect_group), pending, 2 * WORKERS):
             for outcome in outcomes:
                 if isinstance(outcome, InputError) and not keep_going:
                     raise outcome
@@ -39,12 +40,12 @@ def _snapshot(image: Any) -> Any:
     return image if isinstance(image, str | PathLike) or not hasattr(image, "copy") else image.copy()
 
 
-def _outcomes(detect_group: DetectGroup, images: list[ImageLike]) -> list[Outcome]:
+def _outcomes(decode: Decode, detect_group: DetectGroup, images: list[ImageLike]) -> list[Outcome]:
     outcomes: dict[int, Outcome] = {}
     decoded: dict[int, Bytes] = {}
     for index, image in enumerate(images):
         try:
-            decoded[index] = as_pixels(image)
+            decoded[index] = decode(image)
         except InputError as error:
             outcomes[index] = error
         if decoded and (index == len(images) - 1 or sum(p.size for p in decoded.values()) > GROUP_PIXELS):

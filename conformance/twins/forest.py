@@ -5,16 +5,24 @@ from hypothesis import strategies as st
 
 from conformance.checks import EXACT, STEP, Call, Twin, call, each, seeded, whole_run
 from reference.arrays import Bytes, Flags, Integers
-from reference.forest import channels, descent, filters, modes, splits, sweep, votes
+from reference.forest import cells, channels, descent, filters, modes, splits, sweep, votes
 from reference.forest.records import (
+    CELL,
+    CELL_CHANNELS,
+    CELL_HALO,
+    CELL_PATCH,
+    LARGEST_CELL_WEIGHT,
     NEVER,
     PAPER_CHANNELS,
     PAPER_HALO,
     PATCH,
+    CellImage,
+    CellTile,
     PaperTile,
     Patches,
     Trees,
     Trials,
+    Voters,
 )
 
 Rng = np.random.Generator
@@ -75,6 +83,18 @@ def _paper_tile(rng: Rng, contrast: float) -> Call:
     )
 
 
+def _cell_image(rng: Rng, contrast: float) -> CellImage:
+    grey = picture(rng, contrast, 7 * CELL + 2 * CELL_HALO, 9 * CELL + 2 * CELL_HALO)
+    return CellImage(grey, picture(rng, contrast, 7, 9, 3))
+
+
+def _cell_tile(rng: Rng, contrast: float) -> Call:
+    trees = random_trees(rng, CELL_CHANNELS * CELL_PATCH**2)
+    own = rng.integers(-LARGEST_CELL_WEIGHT, LARGEST_CELL_WEIGHT, (CELL_CHANNELS, 3, 5), dtype=np.int16)
+    voters = Voters(trees, random_stamps(rng, trees, -(2**14)), own, picture(rng, 60, CELL_CHANNELS))
+    return call(CellTile(_cell_image(rng, contrast), rng.random((3, 5)) < 0.9), voters)
+
+
 _SHARES = st.sampled_from([0.5, 0.0, 0.05, 1.0])
 _COLOURS = seeded(lambda rng, contrast: call(picture(rng, contrast, 14, 19, 3)), contrast=CONTRASTS)
 
@@ -120,4 +140,8 @@ TWINS: list[Twin] = [
     ),
     Twin(sweep.paper_leaves, "routes", seeded(_paper_leaves, contrast=CONTRASTS), EXACT),
     Twin(sweep.paper_hough, "votes", seeded(_paper_tile, contrast=CONTRASTS), whole_run(1e-5)),
+    Twin(
+        cells.cell_channels, "features", seeded(lambda rng, c: call(_cell_image(rng, c)), c=CONTRASTS), EXACT
+    ),
+    Twin(cells.cell_votes, "votes", seeded(_cell_tile, contrast=CONTRASTS), EXACT),
 ]

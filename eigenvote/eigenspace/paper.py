@@ -9,19 +9,19 @@ import numpy as np
 
 from eigenvote.backend import Backend
 from eigenvote.boxes import suppress
+from eigenvote.calibration import best_threshold
 from eigenvote.data.examples import Examples
 from eigenvote.detections import Detections
 from eigenvote.detector import Detector
 from eigenvote.eigenspace.paper_training import cut_views, learn_eigenspace, trial_windows
 from eigenvote.errors import UsageError
 from eigenvote.explanations import Fit
-from eigenvote.hough.calibration import best_threshold
-from eigenvote.hough.pyramid import Sizes
 from eigenvote.model_file import StoredArrays
 from eigenvote.mosaic import Mosaic
 from eigenvote.resampling import resize, resize_map, to_grey
 from eigenvote.search import Range, Search, geometric_steps
 from eigenvote.settings import Settings, between
+from eigenvote.sizes import Sizes
 from eigenvote.windows import cut, typical_size, window_for
 from reference.arrays import Bytes, Flags, Floats
 from reference.eigenspace.records import Eigenspace, Score, Solver, Tile

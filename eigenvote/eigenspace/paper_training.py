@@ -3,12 +3,12 @@
 import numpy as np
 
 from eigenvote.data.examples import Examples
+from eigenvote.data.scenes import background_boxes, load_scenes
 from eigenvote.eigenspace.pca import centre, principal_components
 from eigenvote.errors import InputError
-from eigenvote.hough.pyramid import Sizes
-from eigenvote.hough.scenes import background_boxes, load_scenes
 from eigenvote.progress import track
 from eigenvote.resampling import to_grey
+from eigenvote.sizes import Sizes
 from eigenvote.windows import cut
 from reference.arrays import Bytes, Flags
 from reference.eigenspace.records import Eigenspace

@@ -9,21 +9,21 @@ import numpy as np
 
 from eigenvote.backend import Backend
 from eigenvote.boxes import areas, around, centres, sizes, suppress
+from eigenvote.calibration import best_threshold, hits_and_alarms
 from eigenvote.data.examples import Examples
+from eigenvote.data.scenes import cut_with_margin, load_scenes
 from eigenvote.detections import Detections
 from eigenvote.detector import Detector
 from eigenvote.explanations import Support
-from eigenvote.hough.calibration import best_threshold, hits_and_alarms
 from eigenvote.hough.growing import Growth, grow_forest, stored_trees
 from eigenvote.hough.paper_training import fill_leaves, sample_patches
-from eigenvote.hough.pyramid import Sizes
-from eigenvote.hough.scenes import cut_with_margin, load_scenes
 from eigenvote.model_file import StoredArrays
 from eigenvote.mosaic import Mosaic, cells_for
 from eigenvote.progress import track
-from eigenvote.resampling import resize, resize_map, to_rgb
+from eigenvote.resampling import is_blank, resize, resize_map, to_rgb
 from eigenvote.search import Range, Search
 from eigenvote.settings import Settings, between
+from eigenvote.sizes import Sizes
 from eigenvote.windows import cut, typical_size
 from reference.arrays import Bytes, Floats
 from reference.forest.modes import mean_shift
@@ -112,7 +112,9 @@ class PaperHoughDetector(Detector[PaperHoughSettings]):
         if settings.vote_scale is not None:
             return detector(settings.vote_scale)
         trial = detector(1.0)
-        results = [trial._find(s.pixels, s.sizes, s.sizes.scales, 0, 100) for s in track(held, "Calibrating")]
+        results = [
+            trial._find(to_rgb(s.pixels), s.sizes, s.sizes.scales, 0, 100) for s in track(held, "Calibrating")
+        ]
         hits, alarms = hits_and_alarms(held, results)
         top = max(hits.max(initial=0), alarms.max(initial=0), 1e-6)
         threshold = max(best_threshold(hits, alarms, 0.05 * top), 0.05 * top)
@@ -168,7 +170,7 @@ class PaperHoughDetector(Detector[PaperHoughSettings]):
     ) -> Detections:
         steps = np.unique(np.geomspace(*scales, self.settings.levels).round(9))
         steps, frames = searched.levels(pixels.shape, steps)
-        if not len(steps) or (pixels == pixels[0, 0]).all():
+        if not len(steps) or is_blank(pixels):
             return Detections.none()
         if self.settings.search == "pyramid":
             boxes, scores = self._in_pyramid(pixels, searched, steps, frames, floor)

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from eigenvote.backend import Backend
-from eigenvote.hough.scenes import Scene, background_boxes, cut_with_margin
+from eigenvote.data.scenes import Scene, background_boxes, cut_with_margin
 from eigenvote.progress import track
+from eigenvote.resampling import to_rgb
 from reference.arrays import Floats
 from reference.forest.channels import paper_channels
 from reference.forest.descent import descend
@@ -55,7 +56,7 @@ def _sample(
     rng: np.random.Generator,
     backend: Backend,
 ) -> Patches:
-    crops = (cut_with_margin(scene.pixels, box, window, PAPER_HALO) for scene, box in boxes)
+    crops = (to_rgb(cut_with_margin(scene.pixels, box, window, PAPER_HALO)) for scene, box in boxes)
     features, offsets, each = [], [], -(-count // len(boxes))
     for _, channels in zip(track(boxes, "Cutting patches"), backend.map(paper_channels, crops), strict=True):
         # The channels reach half a patch beyond the window, so a patch's corner there is its centre here.

@@ -19,7 +19,7 @@ from eigenvote.model_file import read_model
 from eigenvote.objectness.default import DefaultObjectness
 from eigenvote.objectness.model import Objectness
 from eigenvote.objectness.paper import PaperObjectness
-from reference.arrays import Bytes
+from eigenvote.resampling import is_blank
 
 _PRESETS: dict[str, type[Objectness]] = {"default": DefaultObjectness, "paper": PaperObjectness}
 
@@ -57,11 +57,6 @@ def shipped_objectness(preset: str) -> Objectness:
         return load_objectness(path)
 
 
-def _is_blank(pixels: Bytes) -> bool:
-    # The first row settles it for nearly every photo.
-    return bool((pixels[0] == pixels[0, 0]).all() and (pixels == pixels[0]).all())
-
-
 def propose(
     image: ImageLike,
     count: int = 1000,
@@ -89,7 +84,7 @@ def propose(
     if preset not in ("default", model.preset):
         raise UsageError(f"the model has the preset {model.preset!r}, not {preset!r}. Leave preset out.")
     pixels = as_pixels(image)
-    return Detections.none() if _is_blank(pixels) else model.propose(pixels, count, runner)
+    return Detections.none() if is_blank(pixels) else model.propose(pixels, count, runner)
 
 
 def train_objectness(

@@ -9,9 +9,16 @@ from jaxcore.gathers import take
 from jaxcore.products import matmul
 
 
-def _overlap_add(stacks: Array) -> Array:
-    """(h, w, H, W) to (h + H − 1, w + W − 1), one axis at a time."""
-    h, w, H, W = stacks.shape
+def _stack_stamps(start: Array, leaves: Array, stamps: Array) -> Array:
+    """`start`, (h, w, H·W), plus the stamps of each cell's leaves."""
+    flat = stamps.reshape(len(stamps), -1)
+    return lax.scan(lambda total, leaf: (total + take(flat, leaf), None), start, leaves, unroll=10)[0]
+
+
+def _overlap_add(stacks: Array, present: Array, shape: tuple[int, ...]) -> Array:
+    """(h, w, H·W) to (h + H − 1, w + W − 1), one axis at a time."""
+    (h, w), (H, W) = present.shape, shape
+    stacks = (stacks * present[..., None]).reshape(h, w, H, W)
     rows = sum(jnp.pad(stacks[:, :, i], ((i, H - 1 - i), (0, 0), (0, 0))) for i in range(H))
     # Padding each row and reading it back one shorter shears row j by j.
     sheared = jnp.pad(jnp.swapaxes(rows, 1, 2), ((0, 0), (0, 0), (0, W))).reshape(h + H - 1, -1)
@@ -19,14 +26,8 @@ def _overlap_add(stacks: Array) -> Array:
 
 
 def cast_votes(leaves: Array, present: Array, stamps: Array) -> Array:
-    flat = stamps.reshape(len(stamps), -1)
-
-    def add_voter(total: Array, leaf: Array) -> tuple[Array, None]:
-        return total + take(flat, leaf), None
-
-    start = jnp.zeros((*present.shape, flat.shape[1]), jnp.int32)
-    total, _ = lax.scan(add_voter, start, leaves, unroll=min(len(leaves), 10))
-    return _overlap_add((total * present[..., None]).reshape(*present.shape, *stamps.shape[1:]))
+    start = jnp.zeros((*present.shape, stamps[0].size), jnp.int32)
+    return _overlap_add(_stack_stamps(start, leaves, stamps), present, stamps.shape[1:])
 
 
 def smooth(hough: Array, *, sigma: float) -> Array:

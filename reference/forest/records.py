@@ -62,3 +62,39 @@ class PaperTile(NamedTuple):
     """(h·cell + 2·PAPER_HALO, w·cell + 2·PAPER_HALO, 3)"""
     present: Flags
     """(h, w): the cells that lie on a picture. Only their patches vote."""
+
+
+CELL = 4
+"""The default forest sees an image as cells of this many pixels."""
+CELL_CHANNELS = 11
+CELL_PATCH = 5
+"""The side of its patches, in cells."""
+CELL_HALO = 6
+"""Pixels that a cell's channels read beyond it: a cell for contrast, one for pooling, one for the gradient."""
+LARGEST_CELL_WEIGHT = 4096
+"""This keeps a cell's sum of products below 2²⁴, up to which float32 holds whole numbers exactly."""
+
+
+class CellImage(NamedTuple):
+    grey: Bytes
+    """(H·CELL + 2·CELL_HALO, W·CELL + 2·CELL_HALO), with its shadows lifted."""
+    colour: Bytes
+    """(H, W, 3): one pixel for each cell."""
+
+
+class CellTile(NamedTuple):
+    image: CellImage
+    """It is wider than `present` by half a patch on each side."""
+    present: Flags
+
+
+class Voters(NamedTuple):
+    """What votes in the default forest. Votes are signed, and in fixed point."""
+
+    trees: Trees
+    stamps: Integers
+    """(L, H, W): the votes of each leaf."""
+    cell_stamps: Integers
+    """(CELL_CHANNELS, H, W): the votes of a patch's middle cell, for each level above `neutral`."""
+    neutral: Integers
+    """(CELL_CHANNELS,): the mean of background."""

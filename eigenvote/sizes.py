@@ -15,7 +15,7 @@ from reference.arrays import Floats, Integers
 
 LEAST_COVER = 0.6
 """An image that spans less of the window than this, either way, cannot hold the object."""
-MOST_ZOOM = 3.0
+MOST_ZOOM = 2.0
 """The scales taken from the data stop where an image would have to be enlarged by more."""
 
 
@@ -31,7 +31,7 @@ class Sizes:
     def of_boxes(cls, boxes: Floats, window: tuple[int, int], margin: Range) -> Self:
         """The sizes of all but the most unusual `boxes`, widened by the factors in `margin`."""
         typical = typical_size(boxes)
-        low, high = np.percentile(np.sqrt(areas(boxes) / typical.prod()), (2, 100)) * margin
+        low, high = np.percentile(np.sqrt(areas(boxes) / typical.prod()), (5, 100)) * margin
         low = max(low, min(np.sqrt((window / typical).prod()) / MOST_ZOOM, 0.8), SCALE_LIMITS[0])
         return cls(typical, window, (float(low), float(np.clip(high, low, SCALE_LIMITS[1]))))
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from eigenvote.boxes import areas, intersections, overlaps
+from eigenvote.data.scenes import Scene
 from eigenvote.detections import Detections
-from eigenvote.hough.scenes import Scene
 from reference.arrays import Floats
 
 

@@ -1,17 +1,18 @@
 """The training photos, in memory at no more than the resolution that a forest can use."""
 
+import math
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from eigenvote.boxes import areas, around, intersections
 from eigenvote.clutter import draw_clutter
 from eigenvote.data.examples import Examples, Photo
-from eigenvote.hough.pyramid import Sizes
 from eigenvote.progress import track
-from eigenvote.resampling import resize, to_rgb
+from eigenvote.resampling import has_colour, resize, to_grey, to_rgb
+from eigenvote.sizes import Sizes
 from eigenvote.windows import cut
 from reference.arrays import Bytes, Flags, Floats
 
@@ -25,7 +26,7 @@ DETAIL = 1.25
 @dataclass(frozen=True, eq=False)
 class Scene:
     pixels: Bytes
-    """(H, W, 3)."""
+    """(H, W, 3), or (H, W) in every scene if no object has colour."""
     boxes: Floats
     ignored: Floats
     sizes: Sizes
@@ -53,13 +54,15 @@ def load_scenes(examples: Examples, sizes: Sizes, rng: np.random.Generator) -> l
                 threads.shutdown(cancel_futures=True)
                 break
             scenes.append(job.result())
-            spare += 0 if len(photo.boxes) else scenes[-1].pixels.size / 3
+            spare += 0 if len(photo.boxes) else math.prod(scenes[-1].pixels.shape[:2])
     if sum(map(_background_windows, scenes)) < ENOUGH_BACKGROUND:
         width, height = sizes.window
         own = Sizes(np.array(sizes.window, float), sizes.window, (1.0, 1.5))
         none = np.empty((0, 4))
         scenes += [Scene(draw_clutter(rng, 4 * width, 4 * height), none, none, own) for _ in range(20)]
-    return scenes
+    # Colour in the background alone would teach that whatever is grey is an object.
+    convert = to_rgb if any(len(scene.boxes) and scene.pixels.ndim == 3 for scene in scenes) else to_grey
+    return [replace(scene, pixels=convert(scene.pixels)) for scene in scenes]
 
 
 def background_boxes(
@@ -85,21 +88,25 @@ def cut_with_margin(pixels: Bytes, box: Floats, window: tuple[int, int], margin:
 
 def _background_windows(scene: Scene) -> float:
     taken = areas(scene.boxes).sum() + areas(scene.ignored).sum()
-    return max(scene.pixels.size / 3 - taken, 0) / (scene.sizes.typical.prod() * scene.sizes.scales[0] ** 2)
+    return max(math.prod(scene.pixels.shape[:2]) - taken, 0) / (
+        scene.sizes.typical.prod() * scene.sizes.scales[0] ** 2
+    )
 
 
 def _load(photo: Photo, rng: np.random.Generator, sizes: Sizes, cropped: bool) -> Scene:
-    pixels = to_rgb(photo.load())
+    pixels = photo.load()
     frame = np.array(pixels.shape[1::-1])
     zoom = min(DETAIL * sizes.zoom(sizes.scales[0]).max(), 1)
     size = np.maximum(frame * zoom, 1).round().astype(int)
     factor = np.tile(size / frame, 2)
     small, boxes = resize(pixels, *size), photo.boxes * factor
+    small = small if has_colour(small) else to_grey(small)
     if cropped and len(boxes) and (mask := photo.mask(0)) is not None:
         # What lies under a crop's transparent pixels is no evidence, so clutter takes its place.
         backdrop = draw_clutter(rng, *(2 * size))
+        backdrop = backdrop if small.ndim == 3 else to_grey(backdrop).copy()
         x, y = size // 2
-        alpha = resize(mask * np.uint8(255), *size)[..., None] / 255
+        alpha = resize(mask * np.uint8(255), *size).reshape(*size[::-1], *[1] * (small.ndim - 2)) / 255
         place = backdrop[y : y + size[1], x : x + size[0]]
         place[:] = (alpha * small + (1 - alpha) * place).round()
         small, boxes = backdrop, boxes + np.array([x, y, x, y])

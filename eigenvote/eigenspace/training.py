@@ -1,0 +1,162 @@
+"""Cutting the training views, and learning what the default eigenspace model stores."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from eigenvote.boxes import areas, around, centres, sizes
+from eigenvote.clutter import draw_clutter
+from eigenvote.data.examples import Examples
+from eigenvote.eigenspace.morphing import in_between
+from eigenvote.eigenspace.views import INSIDE, gradient, luma
+from eigenvote.eigenspace.whitening import learn_whitener
+from eigenvote.errors import InputError
+from eigenvote.progress import track
+from eigenvote.resampling import to_grey, to_rgb
+from eigenvote.sizes import Sizes
+from eigenvote.windows import cut, typical_size
+from reference.arrays import Bytes, Flags, Floats, Integers
+from reference.matching.candidates import cell_features
+from reference.matching.edges import blur, edge_features
+
+MARGIN = 2
+"""Pixels around the object, which hold the outer half of its outline."""
+SMALLEST_SIDE, THINNEST, LONGEST = 32, 14, 192
+"""Smaller or thinner objects are enlarged, at most twofold; longer ones are reduced."""
+MOST_CUT = 2000
+SIGMA, LEAST_SIGMA = 0.3, 6.0
+"""σρ is this share of the spread of the object's levels, and no less than this many levels."""
+SOFTNESS = 0.25, 2.5, 7.0
+"""An edge counts half at this share of the object's strong gradients, within these bounds."""
+CLUTTER = 12, (320, 240)
+
+
+def learn_views(examples: Examples, side: int, most: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
+    """The model's arrays, but for the whiteners. Views keep their shapes, and all get one area."""
+    boxes = np.concatenate([photo.boxes for photo in examples.photos])
+    typical = typical_size(boxes)
+    numbers = np.sort(rng.permutation(len(boxes))[:MOST_CUT])
+    boxes = boxes[numbers]
+    units = np.sqrt(areas(boxes) / typical.prod())
+    frames = sizes(boxes) / units[:, None]
+    bounds = np.array([_mask_bounds(box, mask) for box, _, mask in _objects(examples, numbers, decode=False)])
+    bounds = ((bounds - np.tile(centres(boxes), 2)) / units[:, None]).clip(
+        *np.tile([[-0.75], [0.75]] * typical, 2)
+    )
+    union = np.concatenate([bounds[:, :2].min(axis=0), bounds[:, 2:].max(axis=0)])
+    zoom = _zoom(sizes(union), side)
+    # At a zoom of 1, whole pixels stay whole, and the views are not blurred.
+    low = np.floor((union[:2] + typical / 2) * zoom + 1e-6) - MARGIN
+    width, height = (np.ceil((union[2:] + typical / 2) * zoom - 1e-6) + MARGIN - low).astype(int).tolist()
+    region = (np.concatenate([low, low + (width, height)]) / zoom) - np.tile(typical / 2, 2)
+
+    cuts = []
+    for (box, pixels, mask), unit in zip(_objects(examples, numbers, decode=True), units, strict=True):
+        cuts.append(_cut_view(pixels, mask, box, np.tile(centres(box), 2) + unit * region, width, height))
+    images, masks, outlines = map(np.array, zip(*cuts, strict=True))
+    if np.abs(images - images.mean(axis=1, keepdims=True)).max() < 2:
+        images = images[:, :1]
+    usable = np.flatnonzero((masks > INSIDE).sum(axis=(1, 2)) >= 8)
+    if not len(usable):
+        raise InputError(
+            f"{examples.photos[0].name}: the object is too small or too thin to learn. Use larger views."
+        )
+    kept = usable[_most_different(images[usable] * masks[usable, None], most)]
+    images, masks = images[kept], masks[kept]
+
+    between, covers, pairs = in_between(images, masks)
+    images, masks = np.concatenate([images, between]), np.concatenate([masks, covers])
+    kept = np.concatenate([kept, kept[pairs[:, 0]]])
+
+    inside = masks > INSIDE
+    spread = np.median([view[:, within].std() for view, within in zip(images, inside, strict=True)])
+    strong = np.quantile(np.hypot(*gradient(luma(images)))[inside], 0.9)
+    same_size = examples.cropped and np.ptp(units) < 0.02
+    searched = Sizes.of_boxes(boxes, (width, height), (1, 1) if same_size else (0.85, 1.15))
+    return Sizes(
+        np.array([width, height]) / zoom, (width, height), (1.0, 1.0) if same_size else searched.scales
+    ).arrays() | {
+        "images": images.round().clip(0, 255).astype(np.uint8),
+        "masks": (255 * masks).round().astype(np.uint8),
+        "outlines": outlines[kept],
+        "frames": around(np.tile(-centres(region), (len(kept), 1)), frames[kept]) * zoom,
+        "numbers": numbers[kept].astype(np.int32),
+        "sigma": np.array(max(SIGMA * float(spread), LEAST_SIGMA)),
+        "softness": np.array(float(np.clip(SOFTNESS[0] * strong, *SOFTNESS[1:]))),
+    }
+
+
+def draw_backgrounds(rng: np.random.Generator) -> list[Bytes]:
+    count, size = CLUTTER
+    return [draw_clutter(rng, *size) for _ in track(range(count), "Drawing clutter")]
+
+
+def learn_whiteners(backgrounds: Sequence[Bytes], softness: float, views: int) -> dict[str, np.ndarray]:
+    """Whitening favours fine detail. The fewer the views, the less of that is known to recur, so the more it is damped."""
+    greys = [to_grey(pixels)[:194, :290].astype(np.float32) for pixels in backgrounds]
+    return {
+        "coarse_whitener": learn_whitener(
+            (cell_features(grey, softness) for grey in greys), 0.025 + 0.4 / views
+        ),
+        "fine_whitener": learn_whitener((edge_features(grey, softness) for grey in greys), 1 + 2 / views),
+    }
+
+
+def _objects(
+    examples: Examples, numbers: Integers, decode: bool
+) -> Iterator[tuple[Floats, Any, Flags | None]]:
+    """The box, the photo's pixels and the mask of each object with one of these numbers."""
+    first = 0
+    for photo in track(examples.photos, "Cutting views") if decode else examples.photos:
+        wanted = numbers[(numbers >= first) & (numbers < first + len(photo.boxes))] - first
+        pixels = photo.load() if decode and len(wanted) else None
+        yield from ((photo.boxes[index], pixels, photo.mask(index)) for index in wanted)
+        first += len(photo.boxes)
+
+
+def _mask_bounds(box: Floats, mask: np.ndarray | None) -> Floats:
+    if mask is None or not mask.any():
+        return box
+    columns, rows = (np.flatnonzero(mask.any(axis=axis)) for axis in (0, 1))
+    return np.array([columns[0], rows[0], columns[-1] + 1, rows[-1] + 1], float)
+
+
+def _zoom(size: Floats, side: int) -> float:
+    own = math.sqrt(size.prod())
+    wanted = max(min(side / own, 1), min(SMALLEST_SIDE, side) / own, THINNEST / size.min())
+    return float(min(wanted, 2, max(LONGEST, 2 * side) / size.max()))
+
+
+def _cut_view(
+    pixels: Bytes, mask: np.ndarray | None, box: Floats, region: Floats, width: int, height: int
+) -> tuple[Floats, Floats, np.ndarray]:
+    """One view as (3, h, w); the share of each pixel that the object covers; and where its outline is real."""
+    low, high = np.floor(box[:2]).astype(int), np.ceil(box[2:]).astype(int)
+    part = np.s_[low[1] : high[1], low[0] : high[0]]
+    colours = to_rgb(np.ascontiguousarray(pixels[part]))
+    on_object = np.ones(colours.shape[:2], bool) if mask is None else mask[part]
+    layers = np.dstack([colours * on_object[..., None], 255 * on_object]).astype(np.uint8)
+    layers, region = np.pad(layers, ((1, 1), (1, 1), (0, 0))), region - np.tile(low - 1, 2)
+    *levels, covered = (
+        cut(layer, region, width, height).astype(float) for layer in np.moveaxis(layers, -1, 0)
+    )
+    covered /= 255
+    # Beyond the object its own levels go on, so that the outline adds no false gradient.
+    spread = blur(np.array(levels), sigma=1.5) / (blur(covered, sigma=1.5) + 1e-4)
+    image = np.where(covered > 0.5, levels / np.maximum(covered, 0.5), spread)
+    return image, covered, np.array(mask is not None)
+
+
+def _most_different(views: Floats, most: int) -> Integers:
+    """At most `most` indices, in order: each next view is the farthest from those already taken."""
+    if len(views) <= most:
+        return np.arange(len(views))
+    flat = views.reshape(len(views), -1).astype(np.float32)
+    products = flat @ flat.T
+    distances = products.diagonal() + products.diagonal()[:, None] - 2 * products
+    taken = [int(distances.sum(axis=1).argmin())]
+    for _ in range(most - 1):
+        taken.append(int(distances[taken].min(axis=0).argmax()))
+    return np.unique(taken)

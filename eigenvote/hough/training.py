@@ -1,0 +1,177 @@
+"""Training the default forest: grow it, let it search the training photos, and grow it again on its mistakes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from eigenvote.backend import Backend
+from eigenvote.boxes import areas, around, centres, intersections, overlaps, sizes
+from eigenvote.calibration import best_threshold, hits_and_alarms
+from eigenvote.data.scenes import Scene, background_boxes
+from eigenvote.hough.cells import CONTEXT, Placement, Windows, cut_windows, window_leaves
+from eigenvote.hough.forest import SCALE_STEP, Candidates, Forest, Job, level_shapes, merge
+from eigenvote.hough.growing import Growth, grow_forest
+from eigenvote.hough.weighing import E_, weigh_box_votes, weigh_votes
+from eigenvote.model_file import StoredArrays
+from eigenvote.progress import track
+from reference.arrays import Flags, Floats, Integers
+from reference.forest.records import CELL, CELL_PATCH, Patches
+
+OBJECT_WINDOWS = E_("OW", 800)
+MOST_COPIES, MOST_OBJECT_WINDOWS = 40, 10_000
+"""Each object is copied, jittered, until there are about OBJECT_WINDOWS, within these bounds."""
+SHAPE_JITTER = E_("ASP", 0.1)
+RANDOM_WINDOWS, ALARM_WINDOWS = 600, E_("NN", 1000)
+NEAR_MISS = 0.3
+"""A window that overlaps an object by more than this is not taken for a false alarm."""
+SEARCHED_CELLS, CELLS_AT_ONCE = E_("SC", 2_500_000), 60_000
+HELD_OUT = 4
+"""Until the last round, every fourth scene is kept from the trees, to set the threshold."""
+USUAL_THRESHOLD, USUAL_WEIGHT = -0.2, 10
+"""The threshold is drawn towards this, as if that many objects had spoken for it."""
+
+
+@dataclass(frozen=True)
+class _Pool:
+    """Training windows, each with the number of its scene."""
+
+    windows: Windows
+    scenes: Integers
+
+    def __add__(self, other: "_Pool") -> "_Pool":
+        windows = Windows(*map(np.concatenate, zip(self.windows, other.windows, strict=True)))
+        return _Pool(windows, np.concatenate([self.scenes, other.scenes]))
+
+    def __getitem__(self, rows: Flags) -> "_Pool":
+        return _Pool(Windows(*(field[rows] for field in self.windows)), self.scenes[rows])
+
+
+class Trainer:
+    def __init__(
+        self,
+        scenes: Sequence[Scene],
+        growth: Growth,
+        mirror: bool,
+        rng: np.random.Generator,
+        backend: Backend,
+    ) -> None:
+        self._scenes, self._growth, self._mirror, self._rng, self._backend = (
+            scenes,
+            growth,
+            mirror,
+            rng,
+            backend,
+        )
+        self._window = scenes[0].sizes.window
+
+    def train(self, rounds: int) -> tuple[dict[str, np.ndarray], float]:
+        """The forest's arrays, and its threshold. Each of `rounds` retrains it on its own false alarms."""
+        objects, corrections = self._object_pool()
+        numbers = {scene: number for number, scene in enumerate(self._scenes)}
+        drawn = background_boxes(self._scenes, RANDOM_WINDOWS, self._rng)
+        others = self._cut(
+            [(numbers[scene], box, self._mirror and n % 2 == 1) for n, (scene, box) in enumerate(drawn)]
+        )
+        neutral = others.windows.channels.mean(axis=(0, 2, 3)).round().astype(np.uint8)
+        fixed = {"neutral": neutral} | weigh_box_votes(objects.windows, corrections, neutral)
+
+        held = np.arange(len(self._scenes)) % HELD_OUT == HELD_OUT - 1
+        if held[objects.scenes].all() or held[others.scenes].all():
+            held[:] = False
+        threshold = USUAL_THRESHOLD
+        for number in track(range(rounds), "Retraining on false alarms"):
+            last = number == rounds - 1
+            arrays = fixed | self._fit(objects[~held[objects.scenes]], others[~held[others.scenes]], neutral)
+            forest = Forest(StoredArrays("training", arrays), self._window, self._backend)
+            # The mirror images are as good as new photos, so earlier rounds alternate with them.
+            mirrored = self._mirror and (rounds - number) % 2 == 0
+            found = self._search(forest, np.flatnonzero(last | ~held), mirrored)
+            if last:
+                threshold = self._threshold({n: candidates for n, candidates in found.items() if held[n]})
+            if alarms := self._false_alarms(found, mirrored):
+                others += self._cut(alarms)
+        return fixed | self._fit(objects, others, neutral), threshold
+
+    def _cut(self, windows: Sequence[tuple[int, Floats, bool]]) -> _Pool:
+        placements = [
+            Placement(self._scenes[number].pixels, box, mirrored) for number, box, mirrored in windows
+        ]
+        return _Pool(cut_windows(placements, self._window, self._backend), np.array([w[0] for w in windows]))
+
+    def _object_pool(self) -> tuple[_Pool, Floats]:
+        """Each object as the pyramid may meet it, a little off in place and size; and how to correct each box."""
+        numbers = np.concatenate([np.full(len(scene.boxes), n) for n, scene in enumerate(self._scenes)])
+        boxes = np.concatenate([scene.boxes for scene in self._scenes])
+        copies = 2 * int(np.clip(round(OBJECT_WINDOWS / 2 / len(boxes)), 1, MOST_COPIES // 2))
+        rows = np.repeat(self._rng.permutation(len(boxes)), copies)[:MOST_OBJECT_WINDOWS]
+        numbers, boxes, mirrored = numbers[rows], boxes[rows], self._mirror & (np.arange(len(rows)) % 2 == 1)
+        growth, shape, *shift = self._rng.uniform(-0.5, 0.5, (4, len(rows), 1))
+        size = sizes(self._as_windows(boxes)) * SCALE_STEP**growth * np.exp(SHAPE_JITTER * shape * (1, -1))
+        middles = centres(boxes) + np.hstack(shift) * CELL * size / self._window
+        corrections = np.hstack([(centres(boxes) - middles) / size, np.log(sizes(boxes) / size)])
+        corrections[mirrored, 0] *= -1
+        return self._cut(list(zip(numbers, around(middles, size), mirrored, strict=True))), corrections
+
+    def _as_windows(self, boxes: Floats) -> Floats:
+        """Boxes of the same centres and areas, in the window's shape."""
+        return around(centres(boxes), np.outer(np.sqrt(areas(boxes) / np.prod(self._window)), self._window))
+
+    def _fit(self, objects: _Pool, others: _Pool, neutral: np.ndarray) -> dict[str, np.ndarray]:
+        kinds = self._patches(objects.windows, True), self._patches(others.windows, False)
+        trees = grow_forest(
+            Patches(*map(np.concatenate, zip(*kinds, strict=True))), self._growth, self._rng, self._backend
+        )
+        windows = (objects + others).windows
+        is_object = np.arange(len(windows.present)) < len(objects.scenes)
+        leaves = window_leaves(windows, trees, self._backend)
+        return trees._asdict() | weigh_votes(windows, leaves, is_object, neutral, trees.first.size)
+
+    def _patches(self, windows: Windows, is_object: bool) -> Patches:
+        places = np.argwhere(windows.present[:, CONTEXT:-CONTEXT, CONTEXT:-CONTEXT]) + (0, CONTEXT, CONTEXT)
+        places = places[self._rng.permutation(len(places))[: 3 * self._growth.patches]]
+        shape = windows.channels.shape[1], CELL_PATCH, CELL_PATCH
+        features = sliding_window_view(windows.channels, shape, axis=(1, 2, 3))[:, 0][*places.T]
+        offsets = (places[:, 1:] - np.array(windows.present.shape[1:]) // 2).astype(np.int32) * is_object
+        return Patches(features.reshape(len(places), -1), np.full(len(places), is_object), offsets)
+
+    def _search(self, forest: Forest, numbers: Integers, mirrored: bool) -> dict[int, Candidates]:
+        """The candidates in as many of these scenes as the budget allows. Small scenes go together."""
+        numbers = self._rng.permutation(numbers)
+        jobs = [
+            Job(self._scenes[n].pixels[:, :: -1 if mirrored else 1], self._scenes[n].sizes) for n in numbers
+        ]
+        before = np.cumsum([0, *(level_shapes(job.pixels, job.sizes).prod(axis=1).sum() for job in jobs)])[
+            :-1
+        ]
+        bounds = np.flatnonzero(
+            np.diff(before[before < SEARCHED_CELLS] // CELLS_AT_ONCE, prepend=-1, append=-1)
+        )
+        found = [c for start, stop in pairwise(bounds) for c in forest.candidates(jobs[start:stop])]
+        return dict(zip(numbers.tolist(), found, strict=False))
+
+    def _false_alarms(self, found: dict[int, Candidates], mirrored: bool) -> list[tuple[int, Floats, bool]]:
+        alarms = []
+        for number, (windows, _, scores) in found.items():
+            scene = self._scenes[number]
+            if mirrored:
+                windows = windows[:, [2, 1, 0, 3]] * (-1, 1, -1, 1) + (scene.pixels.shape[1], 0) * 2
+            near = overlaps(windows, np.vstack([scene.boxes, self._as_windows(scene.boxes)])).max(
+                axis=1, initial=0
+            )
+            excused = intersections(windows, scene.ignored).max(axis=1, initial=0) / areas(windows)
+            wrong = np.maximum(near, excused) < NEAR_MISS
+            alarms += [(score, number, box) for score, box in zip(scores[wrong], windows[wrong], strict=True)]
+        alarms.sort(key=lambda alarm: -alarm[0])
+        return [(number, box, mirrored) for _, number, box in alarms[:ALARM_WINDOWS]]
+
+    def _threshold(self, found: dict[int, Candidates]) -> float:
+        scenes = [self._scenes[number] for number in found]
+        count = sum(len(scene.boxes) for scene in scenes)
+        if not count:
+            return USUAL_THRESHOLD
+        results = [merge(c, scene.sizes.typical) for c, scene in zip(found.values(), scenes, strict=True)]
+        measured = best_threshold(*hits_and_alarms(scenes, results), blur=0.1)
+        return (count * measured + USUAL_WEIGHT * USUAL_THRESHOLD) / (count + USUAL_WEIGHT)

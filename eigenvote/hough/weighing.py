@@ -1,0 +1,138 @@
+"""Giving the votes their weights.
+
+In the paper every training patch of an object votes with the weight C_L/|D_L|. Here a second share of the
+weight is learned: each training window gets one factor α for all its patches, positive for an object and
+negative for a false alarm, so that the sums of the votes tell the two apart. That is a support vector machine
+in its dual form, whose kernel counts the patches of two windows that reach one leaf at about one offset.
+"""
+
+import os
+from collections.abc import Callable
+
+import numpy as np
+from scipy import optimize, sparse
+
+from eigenvote.hough.cells import Windows, window_levels
+from reference.arrays import Bytes, Flags, Floats, Integers
+from reference.forest.records import LARGEST_CELL_WEIGHT
+
+E_ = lambda n, d: type(d)(os.environ.get(n, d))
+VOTE_BLUR = E_("SIG", 0.8)
+"""In cells. This is the paper's Gaussian filter, applied to the stamps once and not to every Hough image."""
+PAPER_SHARE = E_("GEN", 0.4)
+OBJECT_COST, ALARM_COST = E_("OC", 400.0), E_("AC", 0.25)
+"""Of all the object windows together, and of each background window."""
+STEPS = E_("IT", 14)
+BOX_RIDGE = 1 / 800
+MOST_BOX_WINDOWS = 1500
+
+
+def weigh_votes(
+    windows: Windows, leaves: Integers, is_object: Flags, neutral: Bytes, count: int
+) -> dict[str, np.ndarray]:
+    """The stamps of `count` leaves and of the cells, their unit, and a bias that puts the classes near ±1."""
+    shape = windows.present.shape[1:]
+    area = shape[0] * shape[1]
+    hits = _hit_matrix(leaves, windows.present, count)
+    levels = window_levels(windows, neutral)
+    blur = np.kron(*(np.exp(-0.5 * (np.subtract.outer(range(n), range(n)) / VOTE_BLUR) ** 2) for n in shape))
+    blur = np.where(blur > 1e-4, blur, 0).astype(np.float32)
+
+    def stamps_for(weights: Floats) -> Floats:
+        return ((hits.T @ weights.astype(np.float32)).reshape(count, area) @ blur).ravel()
+
+    # Leaves and cells get an equal say: each kernel is scaled to a variance of 1.
+    sample = np.arange(0, len(leaves), max(len(leaves) // 16, 1))
+    few = hits[sample]
+    leaf_gain = _inverse_variance(few @ (few.toarray().reshape(-1, area) @ blur).reshape(len(sample), -1).T)
+    cell_gain = _inverse_variance(levels[sample] @ levels[sample].T)
+
+    def scores_for(alpha: Floats) -> Floats:
+        by_cells = levels @ (alpha.astype(np.float32) @ levels)
+        return leaf_gain * (hits @ stamps_for(alpha)) + cell_gain * by_cells + alpha.sum()
+
+    costs = np.where(is_object, OBJECT_COST / is_object.sum(), ALARM_COST)
+    alpha = (1 - PAPER_SHARE) * _dual_weights(scores_for, np.where(is_object, 1.0, -1.0), costs)
+
+    objects, others = (
+        (hits.T @ (rows / np.float32(rows.sum()))).reshape(count, area) for rows in (is_object, ~is_object)
+    )
+    paper = (
+        (objects / ((objects + others).sum(axis=1, keepdims=True) + 1e-6) @ blur).ravel().astype(np.float32)
+    )
+    sums = hits @ paper
+    high, low = sums[is_object].mean(), sums[~is_object].mean()
+    paper_gain = 2 * PAPER_SHARE / max(high - low, 1e-3 * high, 1e-9)
+
+    # A patch at offset d votes at −d.
+    stamps = (leaf_gain * stamps_for(alpha) + paper_gain * paper).reshape(count, *shape)[:, ::-1, ::-1]
+    cell_stamps = np.moveaxis((cell_gain * alpha @ levels).reshape(*shape, -1), -1, 0)[:, ::-1, ::-1]
+    unit = 1 / max(np.abs(stamps).max() / 32767, np.abs(cell_stamps).max() / LARGEST_CELL_WEIGHT, 2**-20)
+    return {
+        "stamps": np.rint(unit * stamps).astype(np.int16, order="C"),
+        "cell_stamps": np.rint(unit * cell_stamps).astype(np.int16, order="C"),
+        "unit": np.array(float(unit)),
+        "bias": np.array(float(alpha.sum() - paper_gain * (high + low) / 2)),
+    }
+
+
+def weigh_box_votes(objects: Windows, corrections: Floats, neutral: Bytes) -> dict[str, np.ndarray]:
+    """How each cell votes on the box's centre, width and height: ridge regression, on the object windows."""
+    rows = np.s_[:: -(-len(corrections) // MOST_BOX_WINDOWS) | 1]
+    levels, corrections = (
+        window_levels(Windows(*(field[rows] for field in objects)), neutral),
+        corrections[rows],
+    )
+    centred = levels - levels.mean(axis=0)
+    gram = centred @ centred.T
+    ridge = BOX_RIDGE * np.trace(gram) + 1
+    weights = centred.T @ np.linalg.solve(
+        gram + ridge * np.eye(len(gram)), corrections - corrections.mean(axis=0)
+    )
+    return {
+        "box_weights": weights.astype(np.float32),
+        "box_bias": corrections.mean(axis=0) - levels.mean(axis=0) @ weights,
+    }
+
+
+def _hit_matrix(leaves: Integers, present: Flags, count: int) -> sparse.csr_array:
+    """(windows, leaves × offsets): 1 where a window's patch at that offset reached that leaf."""
+    area = present[0].size
+    columns = leaves.reshape(len(leaves), -1, area) * np.int32(area) + np.arange(area, dtype=np.int32)
+    values = np.broadcast_to(present.reshape(-1, 1, area), columns.shape).astype(np.float32, order="C")
+    starts = np.arange(0, columns.size + 1, columns[0].size, dtype=np.int32)
+    return sparse.csr_array((values.ravel(), columns.ravel(), starts), shape=(len(leaves), count * area))
+
+
+def _inverse_variance(gram: Floats) -> float:
+    return 1 / max(float(gram.diagonal().mean() - gram.mean()), 1.0)
+
+
+def _dual_weights(kernel: Callable[[Floats], Floats], signs: Floats, costs: Floats) -> Floats:
+    """Minimise α·Kα/2 + Σ cost·loss(sign·Kα) by conjugate gradients.
+
+    The loss is a hinge with a rounded corner. Its slope is bounded, so that an unlabelled object among the
+    false alarms can pull no harder than any other.
+    """
+
+    def slopes(scores: Floats) -> Floats:
+        return -costs * signs * np.clip(1 - signs * scores, 0, 1)
+
+    def along(step: float) -> float:
+        return move[1] @ (state[0] + step * move[0] + slopes(state[1] + step * move[1]))
+
+    # Each of these holds a vector of weights and the scores that it gives.
+    state, move, previous = np.zeros((2, len(signs))), np.zeros((2, len(signs))), None
+    for _ in range(STEPS):
+        gradient = state[0] + slopes(state[1])
+        current = np.array([gradient, kernel(gradient)])
+        memory = (
+            0
+            if previous is None
+            else max((gradient - previous[0]) @ current[1] / (previous[0] @ previous[1]), 0)
+        )
+        move, previous = memory * move - current, current
+        if not along(0) < 0 < along(1e3):
+            break
+        state = state + optimize.brentq(along, 0, 1e3) * move
+    return state[0]

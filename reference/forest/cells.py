@@ -1,0 +1,47 @@
+"""The default forest from pixels to votes. It is the paper's, on coarser and contrast-free channels."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from reference.arrays import Bytes, Integers
+from reference.forest.descent import descend_image
+from reference.forest.filters import box_sum, orientation_weights
+from reference.forest.records import CELL, CELL_PATCH, CellImage, CellTile, Voters
+from reference.forest.votes import cast_votes
+
+_TENT = np.array([1, 2, 3, 3, 2, 1])
+_FAINT = 12
+"""Added to the contrast around a cell, so that noise in a flat area is not raised to edges."""
+
+
+def cell_channels(image: CellImage) -> Bytes:
+    """(11, H, W): six orientations and their sum, all over the contrast nearby; that sum itself; three of colour."""
+    grey = image.grey.astype(int)
+    gx, gy = grey[1:-1, 2:] - grey[1:-1, :-2], grey[2:, 1:-1] - grey[:-2, 1:-1]
+    around = sliding_window_view(orientation_weights(gx, gy, bins=6) // 16, (6, 6), axis=(1, 2))
+    bins = around[:, ::CELL, ::CELL] @ _TENT @ _TENT // 16  # 18 of these make a gradient of 1
+    total = bins.sum(axis=0)
+    inverse = 2**22 // (box_sum(total, side=3) // 9 + 18 * _FAINT)
+    bins, total = bins[:, 1:-1, 1:-1], total[1:-1, 1:-1]
+    orientations = np.sqrt(10 * (bins * inverse // 2**10)).astype(int)
+    r, g, b = np.moveaxis(image.colour.astype(int), -1, 0)
+    others = [total * inverse // 2**15, np.sqrt(10 * total).astype(int), (r + 2 * g + b) // 4]
+    return (
+        np.array([*orientations, *others, 128 + r - g, 128 + (r + g) // 2 - b]).clip(0, 255).astype(np.uint8)
+    )
+
+
+def cell_votes(tile: CellTile, voters: Voters) -> tuple[Integers, Bytes]:
+    """A tile's Hough image, as from `cast_votes`, and its own cells' channels, as (h, w, 11).
+
+    Besides its leaves, each patch votes with its middle cell, in proportion to the cell's channels.
+    """
+    channels, half = cell_channels(tile.image), CELL_PATCH // 2
+    leaves = descend_image(channels, voters.trees, patch=CELL_PATCH, stride=1)
+    hough = cast_votes(leaves, tile.present, voters.stamps)
+    cells = np.moveaxis(channels[:, half:-half, half:-half], 0, -1)
+    levels = (cells.astype(np.int32) - voters.neutral) * tile.present[..., None]
+    h, w = tile.present.shape
+    for i, j in np.ndindex(voters.stamps.shape[1:]):
+        hough[i : i + h, j : j + w] += levels @ voters.cell_stamps[:, i, j]
+    return hough, cells

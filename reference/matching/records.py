@@ -1,0 +1,107 @@
+"""The records and constants of the default eigenspace detector, shared by both twins."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reference.arrays import Bytes, Flags, Floats, Integers
+
+CELL = 3
+"""Candidates are sought on a grid of cells this many pixels wide."""
+LUMA = (0.299, 0.587, 0.114)
+AGREEMENT_BLUR = 2.0
+"""Pixels over which edges must agree before the object counts as visible there."""
+WEIGHT_BLUR = 1.5
+AGREEMENT_RAMP = (0.15, 0.6)
+"""Trust rises from none to full between these shares of the expected agreement."""
+LEAST_TRUST = 0.02
+LEAST_ENERGY = 0.03
+LEAST_GAIN = 0.3
+LONGEST_SHIFT = 2.0
+"""Pixels in one step. The linearisation holds no further."""
+
+MOTION, GAIN, OFFSET, BLEND, COORDINATES = slice(0, 6), 6, 7, slice(8, 10), 10
+"""The coordinates c around a view: shift (2), scale, turn and shear (2); light; and two neighbouring views."""
+
+
+class CoarseTile(NamedTuple):
+    grey: Bytes
+    """(CELL·H + 2, CELL·W + 2)"""
+    seen: Flags
+    """(H, W): the cells that are not missing."""
+
+
+class Banks(NamedTuple):
+    """For each of A angles, the K eigenimages of the V views' filters."""
+
+    eigenimages: Floats
+    """(A, K, 4, h, w)"""
+    spectra: NDArray[np.complex64]
+    """(A, K, 4, H, W/2 + 1): their conjugate Fourier transforms at the size of a tile."""
+    coordinates: Floats
+    """(A, V, K): each view's filter in that eigenspace."""
+
+
+class Views(NamedTuple):
+    """V training views of (h, w) pixels and C channels, each with the tangent space around it."""
+
+    images: Floats
+    """(V, C, h, w)"""
+    inside: Floats
+    """(V, h, w): 1 on the object, else 0."""
+    edges: Floats
+    """(V, 4, h, w): the edge features that the view should show."""
+    energy: Floats
+    """(V, h, w): the agreement with `edges` that an unhidden view reaches."""
+    filters: Floats
+    """(V, 4, h, w): `edges`, whitened against clutter, and scaled to give an unhidden view 1."""
+    power: Floats
+    """(V, h, w): the squared length of `filters` at each pixel."""
+    neighbours: Integers
+    """(V, 2): the most similar other views."""
+    points: Integers
+    """(V, P): the object pixels that a fit looks at, as flat indices."""
+    rim: Integers
+    """(V, R): likewise on the outline, where only an edge's strength is known, and not its sign."""
+    normals: Floats
+    """(V, 2, R): the outline's unit normals."""
+    centre: Floats
+    """(V, C·P + R): the view at its points, then the edge strength that it expects on its rim."""
+    basis: Floats
+    """(V, COORDINATES, C·P + R): U, the change in `centre` along each coordinate."""
+    sigma: Floats
+    """σρ, in levels, at a gain of 1."""
+    leeway: Floats
+    """(V, h, w): σρ for the final weights. It is wider on edges, where a slight misfit changes much."""
+    kinship: Floats
+    """The share of the score that plain correlation earns. It finds a template's fellows, which differ in detail."""
+    softness: Floats
+    """The gradient at which an edge counts half."""
+
+
+class Guess(NamedTuple):
+    """Where a view may lie in a patch of the image. A batch has one more axis in front."""
+
+    pose: Floats
+    """(2, 3): takes (x, y, 1) from the window's centre to (x, y) in the patch."""
+    view: Integers
+    light: Floats
+    """(2,): gain − 1, and offset."""
+
+
+class Candidates(NamedTuple):
+    patches: Integers
+    """(n, C, side, side), with −1 for a missing pixel."""
+    guesses: Guess
+
+
+class Match(NamedTuple):
+    guess: Guess
+    score: Floats
+    """About the share of the view's edges that are seen, in place and in the right shade."""
+    window: Floats
+    """(C, h, w), 0 where missing."""
+    reconstruction: Floats
+    confidence: Floats
+    """(h, w): b, averaged over the object pixels nearby."""
