@@ -1,6 +1,5 @@
 """Runs the JAX twin of a reference kernel: on threads for one CPU device, else in sharded batches."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
@@ -10,14 +9,13 @@ import jax
 import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
-from eigenvote.threads import groups, ordered_map
+from eigenvote.threads import THREADS, groups, ordered_map
 from jaxcore.lookup import twin_of
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
 PIECES_PER_ACCELERATOR = 8
-MAX_THREADS = 8
 
 
 @cache
@@ -33,8 +31,7 @@ class JaxBackend:
         devices = jax.local_devices()
         self._mesh = Mesh(np.array(devices), ("pieces",))
         self.batch = len(devices) * (1 if devices[0].platform == "cpu" else PIECES_PER_ACCELERATOR)
-        self._threads = min(os.cpu_count() or 1, MAX_THREADS)
-        self._pool = ThreadPoolExecutor(self._threads, "eigenvote-kernel")
+        self._pool = ThreadPoolExecutor(THREADS, "eigenvote-kernel")
 
     def run(self, kernel: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
         return jax.tree.map(np.asarray, twin_of(kernel)(*args, **kwargs))
@@ -44,10 +41,10 @@ class JaxBackend:
     ) -> Iterator[R]:
         if self.batch == 1:
             work = lambda piece: self.run(kernel, piece, *shared, **settings)  # noqa: E731
-            return ordered_map(self._pool, work, pieces, 2 * self._threads)
+            return ordered_map(self._pool, work, pieces, 2 * THREADS)
         sharded = partial(self._run_sharded, _batched(kernel, tuple(settings.items())), self.hold(shared))
-        batches = ordered_map(self._pool, sharded, groups(pieces, self.batch), 2)
-        return (result for batch in batches for result in batch)
+        results = ordered_map(self._pool, sharded, groups(pieces, self.batch), 2)
+        return (result for batch in results for result in batch)
 
     def hold(self, record: R) -> R:
         if self._mesh.size == 1:

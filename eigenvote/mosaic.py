@@ -79,11 +79,13 @@ class Mosaic:
 
     def summits(self, scores: np.ndarray, cells: Integers) -> Floats:
         """How far from each peak's cell, down and across, a parabola through its neighbours is highest."""
-        near = self.around(scores, cells, (1, 1), _lowest(scores))
-        crosses = np.stack([near[:, :, 1], near[:, 1]], axis=1)
-        before, middle, after = np.moveaxis(crosses.astype(float), -1, 0)
+        width, place = self.owner.shape[1], cells @ (self.owner.shape[1], 1)
+        sides = np.clip(place + np.array([[[-width], [-1]], [[width], [1]]]), 0, self.owner.size - 1)
+        (before, after), middle = scores[*np.divmod(sides, width)].astype(float), scores[*cells.T]
         shifts = (before - after) / np.minimum(2 * (before + after - 2 * middle), -1e-12)
-        return np.where(crosses.min(axis=-1) > _lowest(scores), shifts, 0)
+        owner = self.owner.ravel()[place]
+        within = cells - self.origins[owner]
+        return np.where((within > 0) & (within < self.shapes[owner] - 1), shifts.T, 0)
 
     def around(self, whole: np.ndarray, cells: Integers, radius: Pair, fill: float) -> np.ndarray:
         """The neighbourhood of each cell, with `fill` wherever it leaves the cell's picture."""

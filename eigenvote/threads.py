@@ -1,13 +1,31 @@
 """Work on threads, in order and in bounded memory. Pillow and XLA both release the interpreter."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from functools import cache
 from itertools import islice
 from typing import TypeVar
 
+import numpy as np
+
+from reference.arrays import Integers
+
 T = TypeVar("T")
 R = TypeVar("R")
+
+THREADS = min(os.cpu_count() or 1, 8)
+
+
+@cache
+def _host_pool() -> Executor:
+    return ThreadPoolExecutor(THREADS, "eigenvote-host")
+
+
+def host_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """`map` on shared threads, for work that does not itself call `host_map`."""
+    return _host_pool().map(function, items)
 
 
 def ordered_map(pool: Executor, function: Callable[[T], R], items: Iterable[T], ahead: int) -> Iterator[R]:
@@ -25,3 +43,8 @@ def groups(items: Iterable[T], size: int) -> Iterator[list[T]]:
     remaining = iter(items)
     while group := list(islice(remaining, size)):
         yield group
+
+
+def batches(count: int, size: int) -> Iterator[Integers]:
+    """The indices of `count` rows, in batches of one size for a kernel. The last row fills the last batch up."""
+    return (np.minimum(np.arange(start, start + size), count - 1) for start in range(0, count, size))

@@ -11,7 +11,6 @@ from reference.forest.records import (
     CELL_CHANNELS,
     CELL_HALO,
     CELL_PATCH,
-    LARGEST_CELL_WEIGHT,
     NEVER,
     PAPER_CHANNELS,
     PAPER_HALO,
@@ -23,6 +22,7 @@ from reference.forest.records import (
     Trees,
     Trials,
     Voters,
+    Windows,
 )
 
 Rng = np.random.Generator
@@ -84,15 +84,33 @@ def _paper_tile(rng: Rng, contrast: float) -> Call:
 
 
 def _cell_image(rng: Rng, contrast: float) -> CellImage:
-    grey = picture(rng, contrast, 7 * CELL + 2 * CELL_HALO, 9 * CELL + 2 * CELL_HALO)
-    return CellImage(grey, picture(rng, contrast, 7, 9, 3))
+    grey = picture(
+        rng, contrast, (2 + CELL_PATCH) * CELL + 2 * CELL_HALO, (4 + CELL_PATCH) * CELL + 2 * CELL_HALO
+    )
+    return CellImage(grey, picture(rng, contrast, 2 + CELL_PATCH, 4 + CELL_PATCH, 3))
 
 
 def _cell_tile(rng: Rng, contrast: float) -> Call:
     trees = random_trees(rng, CELL_CHANNELS * CELL_PATCH**2)
-    own = rng.integers(-LARGEST_CELL_WEIGHT, LARGEST_CELL_WEIGHT, (CELL_CHANNELS, 3, 5), dtype=np.int16)
-    voters = Voters(trees, random_stamps(rng, trees, -(2**14)), own, picture(rng, 60, CELL_CHANNELS))
-    return call(CellTile(_cell_image(rng, contrast), rng.random((3, 5)) < 0.9), voters)
+    return call(
+        CellTile(_cell_image(rng, contrast), rng.random((3, 5)) < 0.9),
+        trees,
+        random_stamps(rng, trees, -(2**14)),
+    )
+
+
+def _windows(rng: Rng) -> Call:
+    trees = random_trees(rng, CELL_CHANNELS * CELL_PATCH**2)
+    windows = Windows(
+        picture(rng, 30, 2, 2 + CELL_PATCH, 4 + CELL_PATCH, CELL_CHANNELS), rng.random((2, 3, 5)) < 0.8
+    )
+    weights, neutral = rng.normal(size=(3, 5, CELL_CHANNELS, 5)), picture(rng, 60, CELL_CHANNELS)
+    return call(windows, Voters(trees, random_stamps(rng, trees, -(2**14)), weights, neutral))
+
+
+def _window_leaves(rng: Rng) -> Call:
+    windows, voters = _windows(rng).arguments
+    return call(windows.channels, voters.trees)
 
 
 _SHARES = st.sampled_from([0.5, 0.0, 0.05, 1.0])
@@ -144,4 +162,6 @@ TWINS: list[Twin] = [
         cells.cell_channels, "features", seeded(lambda rng, c: call(_cell_image(rng, c)), c=CONTRASTS), EXACT
     ),
     Twin(cells.cell_votes, "votes", seeded(_cell_tile, contrast=CONTRASTS), EXACT),
+    Twin(cells.window_leaves, "routes", seeded(_window_leaves), EXACT),
+    Twin(cells.window_votes, "votes", seeded(_windows), whole_run(1e-5)),
 ]

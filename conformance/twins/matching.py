@@ -5,7 +5,7 @@ import numpy as np
 from conformance.checks import STEP, Call, Twin, call, each, seeded, whole_run
 from reference.arrays import Floats, Integers
 from reference.matching import candidates, edges, fitting
-from reference.matching.records import CELL, COORDINATES, Banks, Candidates, CoarseTile, Guess, Views
+from reference.matching.records import CELL, COORDINATES, MISSING, Banks, Candidates, CoarseTile, Guess, Views
 
 Rng = np.random.Generator
 VIEWS, HEIGHT, WIDTH, POINTS, RIM = 3, 8, 11, 30, 7
@@ -17,7 +17,7 @@ def _with_holes(rng: Rng, *shape: int) -> Floats:
 
 def _patches(rng: Rng, *shape: int) -> Integers:
     smooth = edges.blur(rng.uniform(0, 255, shape), sigma=1.0)
-    return np.where(rng.random((*shape[:-3], 1, *shape[-2:])) < 0.02, -1, smooth).astype(np.int16)
+    return np.where(rng.random((*shape[:-3], 1, *shape[-2:])) < 0.02, MISSING, smooth).astype(np.uint8)
 
 
 def _poses(rng: Rng, count: int) -> Floats:
@@ -31,6 +31,7 @@ def _views(rng: Rng, channels: int = 1) -> Views:
     return Views(
         images=rng.uniform(90, 160, (VIEWS, channels, HEIGHT, WIDTH)),
         inside=(rng.random(maps) < 0.8) * 1.0,
+        coverage=rng.uniform(0.5, 1, maps),
         edges=rng.normal(0, 0.5, filters.shape),
         energy=rng.uniform(0, 0.1, maps),
         filters=filters,
@@ -84,7 +85,7 @@ def _fit(rng: Rng) -> Call:
     guesses = Guess(_poses(rng, 2), rng.integers(VIEWS, size=2, dtype=np.int32), rng.normal(0, 0.1, (2, 2)))
     prior = np.array([9, 9, 4000, 4000, 4000, 4000, 400, 1, 50, 50.0])
     return call(
-        Candidates(_patches(rng, 2, 3, 16, 18), guesses), _views(rng, 3), prior, np.int32(rng.integers(3))
+        Candidates(_patches(rng, 2, 3, 16, 18), guesses), _views(rng, 3), prior, np.int32(rng.integers(1, 4))
     )
 
 

@@ -11,7 +11,7 @@ from eigenvote.boxes import around, centres, row_overlaps, sizes, touching, winn
 from eigenvote.data.examples import Examples, Photo
 from eigenvote.detections import Detections
 from eigenvote.detector import Detector
-from eigenvote.eigenspace.matcher import LAST_MOVES, Level, Matcher, Matches, visible_pixels
+from eigenvote.eigenspace.matcher import LAST_STEPS, Level, Matcher, Matches, visible_pixels
 from eigenvote.eigenspace.training import draw_backgrounds, learn_views, learn_whiteners
 from eigenvote.eigenspace.views import INSIDE, luma, prepare_views, turn
 from eigenvote.eigenspace.whitening import RADIUS
@@ -41,7 +41,7 @@ MOST_NEGATIVES = 40
 class EigenspaceSettings(Settings):
     side: int = between(48, 16, 128)
     """Larger objects are reduced to the area of a square of this side. Raise it if fine print matters."""
-    components: int = between(32, 1, 128)
+    components: int = between(24, 1, 128)
     """The most eigenimages that the first pass correlates with."""
     views: int = between(100, 1, 500)
     """The most training views to keep. Of more, the most different stay."""
@@ -127,7 +127,7 @@ class EigenspaceDetector(Detector[EigenspaceSettings]):
                 images, self._masks, self._outlines[:, None, None], self._whiteners[0], *self._levels
             )
             self._matchers[channels] = Matcher(
-                views, self._whiteners[1], self.settings.components, self._backend
+                views, len(set(self._numbers)), self._whiteners[1], self.settings.components, self._backend
             )
         return self._matchers[channels]
 
@@ -220,7 +220,7 @@ class EigenspaceDetector(Detector[EigenspaceSettings]):
         origin = centres(detection.boxes) * level.zoom - np.matvec(linear, centres(self._frames[view]))
         start = matcher.placed(np.zeros(1, int), origin, frame, linear, view)
         match = next(
-            matcher.fits(start, [matcher.patches_of(level)], matcher.prior(False, False), LAST_MOVES)
+            matcher.fits(start, [matcher.patches_of(level)], matcher.prior(False, False), LAST_STEPS)
         )
         inside = matcher.views.inside[match.guess.view[0]] > 0
         window, reconstruction = (

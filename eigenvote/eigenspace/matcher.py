@@ -15,20 +15,21 @@ from eigenvote.eigenspace.views import prepare_banks, turn
 from eigenvote.mosaic import Mosaic, cells_for
 from eigenvote.resampling import to_grey
 from eigenvote.search import Range
+from eigenvote.threads import batches
 from reference.arrays import Bytes, Flags, Floats, Integers
 from reference.matching.candidates import coarse_scores
 from reference.matching.fitting import fit_candidates
-from reference.matching.records import CELL, Banks, Candidates, CoarseTile, Guess, Views
+from reference.matching.records import CELL, MISSING, Banks, Candidates, CoarseTile, Guess, Views
 
 E_ = lambda n, d: type(d)(os.environ.get(n, d))
-BATCH = E_("BATCH", 8)
-TURN_STEP, GROWTH_STEP = E_("TURN", 4.5), E_("GROW", 3.0)
+BATCH = E_("BATCH", 12)
+TURN_STEP, GROWTH_STEP = E_("TURN", 5.2), E_("GROW", 3.5)
 """How far, in pixels, the object's rim moves between two angles or two scales that are tried."""
-DENSITY = E_("DENS", 0.8)
+DENSITY = E_("DENS", 1.2)
 """Candidates for each object-sized area of the image, when one angle and one scale are tried."""
 SURVIVORS = E_("SURV", 0.3)
-"""After its first move, this share of the candidates goes on, whatever they score."""
-FIRST_MOVES, LAST_MOVES = E_("M1", 1), E_("M2", 2)
+"""After its first steps, this share of the candidates goes on, whatever they score."""
+FIRST_STEPS, LAST_STEPS = E_("M1", 2), E_("M2", 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,25 +62,31 @@ def visible_pixels(confidence: Floats) -> Flags:
 
 
 class Matcher:
-    def __init__(self, views: Views, whitener: Floats, components: int, backend: Backend) -> None:
+    def __init__(
+        self, views: Views, originals: int, whitener: Floats, components: int, backend: Backend
+    ) -> None:
+        """The first pass tries the first `originals` of the views. It is too coarse to need those in between."""
         self.views, self._backend, self._held = views, backend, backend.hold(views)
+        self._originals = originals
         height, width = views.inside.shape[1:]
         y, x = np.nonzero(views.inside.any(axis=0))
         self._radius = max(float(np.quantile(np.hypot(x - width / 2, y - height / 2), 0.95)), 4)
-        self._area = float(views.inside.sum(axis=(1, 2)).mean())
+        self._area = height * width
         self._side = 2 * math.ceil(0.55 * math.hypot(height, width) + 4)
         self._banks = lru_cache(2)(
-            lambda angles: backend.hold(prepare_banks(views, whitener, self.angle_steps(angles), components))
+            lambda angles: backend.hold(
+                prepare_banks(views.edges[:originals], whitener, self.angle_steps(angles), components)
+            )
         )
 
     def angle_steps(self, angles: Range) -> Floats:
         low, high = angles[0], min(angles[1], angles[0] + 360)
         count = max(math.ceil(math.radians(high - low) * self._radius / TURN_STEP), 1)
-        return np.linspace(low, high, 2 * count + 1)[1::2]
+        return low + (high - low) * _middles(count)
 
     def scale_steps(self, scales: Range) -> Floats:
         count = max(math.ceil(math.log(scales[1] / scales[0]) * self._radius / GROWTH_STEP), 1)
-        return np.geomspace(*scales, 2 * count + 1)[1::2]
+        return scales[0] * (scales[1] / scales[0]) ** _middles(count)
 
     def coarse_map(self, levels: Sequence[Level], angles: Range) -> tuple[Mosaic, Floats, Integers]:
         banks: Banks = self._banks(angles)
@@ -100,7 +107,7 @@ class Matcher:
     def search(self, levels: Sequence[Level], scales: Range, angles: Range, promising: float) -> Matches:
         """The fitted candidates of all the images that `levels` come from.
 
-        A candidate that scores `promising` after its first move is fitted to the end, and earns its image
+        A candidate that scores `promising` after its first steps is fitted to the end, and earns its image
         more candidates. So a crowded tray is searched to its last part, and an empty scene is left early.
         """
         prior = self.prior(scales[0] < scales[1], angles[0] < angles[1])
@@ -111,12 +118,12 @@ class Matcher:
         rank, quota = _ranks(strengths, image), self._quotas(levels, angles)
         tried = np.zeros(len(image), bool)
         while (fresh := np.flatnonzero(~tried & (rank < _whole_batches(quota)[image]))).size:
-            self._refit(candidates, fresh, patches, prior, FIRST_MOVES)
+            self._refit(candidates, fresh, patches, prior, FIRST_STEPS)
             tried[fresh] = True
             quota = np.maximum(quota, 3 * np.bincount(image, candidates.scores >= promising, len(quota)))
         matches, image = candidates[tried], image[tried]
         best = _ranks(matches.scores, image) < _whole_batches(SURVIVORS * quota)[image]
-        self._refit(matches, np.flatnonzero(best | (matches.scores >= promising)), patches, prior, LAST_MOVES)
+        self._refit(matches, np.flatnonzero(best | (matches.scores >= promising)), patches, prior, LAST_STEPS)
         return matches
 
     def prior(self, scaled: bool, turned: bool) -> Floats:
@@ -128,11 +135,11 @@ class Matcher:
         """A view of (H, W, C, side, side): the patch centred on each pixel's top-left corner."""
         height, width = level.pixels.shape[:2]
         half = self._side // 2
-        padded = np.full((self.views.images.shape[1], height + 2 * half, width + 2 * half), -1, np.int16)
+        padded = np.full((self.views.images.shape[1], height + 2 * half, width + 2 * half), MISSING, np.uint8)
         inner = padded[:, half:-half, half:-half]
-        inner[:] = np.moveaxis(np.atleast_3d(level.pixels), -1, 0)
+        np.maximum(np.moveaxis(np.atleast_3d(level.pixels), -1, 0), MISSING + 1, out=inner)
         if level.ignore is not None:
-            inner[:, level.ignore] = -1
+            inner[:, level.ignore] = MISSING
         return sliding_window_view(padded, (len(padded), self._side, self._side))[0]
 
     def placed(
@@ -148,25 +155,23 @@ class Matcher:
     def centres(self, matches: Matches) -> Floats:
         return matches.corners + matches.guesses.pose[..., 2] - self._side // 2 + 0.5
 
-    def fits(self, matches: Matches, patches: Sequence[Integers], prior: Floats, moves: int) -> Any:
+    def fits(self, matches: Matches, patches: Sequence[Integers], prior: Floats, steps: int) -> Any:
         """The kernel's results, a batch at a time. The last batch is filled up with repeats."""
-        count = len(matches.levels)
         places = np.column_stack([matches.levels, matches.corners]).tolist()
 
-        def batch(start: int) -> Candidates:
-            rows = np.minimum(np.arange(start, start + BATCH), count - 1)
+        def batch(rows: Integers) -> Candidates:
             cut = np.array([patches[level][y, x] for level, x, y in map(places.__getitem__, rows)])
             return Candidates(cut, Guess(*(field[rows] for field in matches.guesses)))
 
         return self._backend.map(
-            fit_candidates, map(batch, range(0, count, BATCH)), self._held, prior, np.int32(moves)
+            fit_candidates, map(batch, batches(len(places), BATCH)), self._held, prior, np.int32(steps)
         )
 
     def _refit(
-        self, matches: Matches, rows: Integers, patches: Sequence[Integers], prior: Floats, moves: int
+        self, matches: Matches, rows: Integers, patches: Sequence[Integers], prior: Floats, steps: int
     ) -> None:
         for start, match in zip(
-            range(0, len(rows), BATCH), self.fits(matches[rows], patches, prior, moves), strict=True
+            range(0, len(rows), BATCH), self.fits(matches[rows], patches, prior, steps), strict=True
         ):
             inside = self.views.inside[match.guess.view]
             visible = (visible_pixels(match.confidence) * inside).sum(axis=(1, 2)) / inside.sum(axis=(1, 2))
@@ -182,7 +187,7 @@ class Matcher:
         level, cells = mosaic.peaks(scores, 1e-3)
         frames = np.array([entry.pixels.shape[1::-1] for entry in levels])
         centres = CELL * (cells - mosaic.origins[level] + 0.5 + mosaic.summits(scores, cells))[:, ::-1]
-        angle, view = np.divmod(which[*cells.T], len(self.views.images))
+        angle, view = np.divmod(which[*cells.T], self._originals)
         return self.placed(
             level, centres, frames[level], turn(self.angle_steps(angles))[angle], view
         ), scores[*cells.T]
@@ -192,7 +197,12 @@ class Matcher:
         images = [level.image for level in levels]
         room = np.zeros(max(images) + 1)
         np.maximum.at(room, images, [math.prod(level.pixels.shape[:2]) / self._area for level in levels])
-        return DENSITY * room * (len(self.angle_steps(angles)) * np.bincount(images)) ** E_("PEXP", 0.35)
+        return DENSITY * room * (len(self.angle_steps(angles)) * np.bincount(images)) ** E_("PEXP", 0.55)
+
+
+def _middles(count: int) -> Floats:
+    """Of `count` equal parts of 0 to 1."""
+    return (np.arange(count) + 0.5) / count
 
 
 def _whole_batches(counts: Floats) -> Floats:

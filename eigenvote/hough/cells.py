@@ -1,28 +1,29 @@
-"""Images as the default forest sees them: pyramid levels and training windows, in cells of channels."""
+"""Images as the default forest sees them: pyramids of cells, and windows on them."""
 
 import os
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
 from eigenvote.backend import Backend
-from eigenvote.boxes import around, centres, sizes
+from eigenvote.boxes import centres, sizes
 from eigenvote.mosaic import Mosaic, Pair
-from eigenvote.windows import cut
-from reference.arrays import Bytes, Flags, Floats, Integers
+from eigenvote.threads import host_map
+from reference.arrays import Bytes, Floats, Integers
 from reference.forest.cells import cell_channels
-from reference.forest.descent import descend_image
-from reference.forest.records import CELL, CELL_HALO, CELL_PATCH, CellImage, Trees
+from reference.forest.records import CELL, CELL_HALO, CELL_PATCH, CellImage, Windows
 
 TILE = eval(os.environ.get("TILE", "(56, 56)"))
 HALF_PATCH = CELL_PATCH // 2
-CONTEXT = 1
+CONTEXT = int(os.environ.get("CTX", 1))
 """Cells around an object whose patches vote too."""
-WINDOWS_PER_CALL = 128
+WINDOWS_PER_CALL = 32
 _LIFT = np.rint(np.sqrt(255 * np.arange(256))).astype(int).tolist()
 """The square root, which brings out the edges in shadows."""
+_BILINEAR = Image.Resampling.BILINEAR
 
 
 class Picture(NamedTuple):
@@ -33,44 +34,41 @@ class Picture(NamedTuple):
 
 
 class Placement(NamedTuple):
-    """Where a window lies in an image."""
-
-    pixels: Bytes
     box: Floats
-    """The part that takes the size of the model's window."""
+    """The part of an image that takes the size of the model's window."""
     mirrored: bool = False
-
-
-class Windows(NamedTuple):
-    channels: Bytes
-    """(n, C, H + 4, W + 4): all that the patches of each window read."""
-    present: Flags
-    """(n, H, W): the patches that lie on the image."""
 
 
 def stamp_shape(window: Pair) -> Pair:
     """The odd number of cells, down and across, that vote for an object in a window of (width, height)."""
-    rows, columns = (2 * (round(side / CELL / 2 - 0.5) + CONTEXT) + 1 for side in window[::-1])
+    rows, columns = (2 * (int(side / CELL / 2 - 0.25) + CONTEXT) + 1 for side in window[::-1])
     return rows, columns
 
 
 def pyramid(pixels: Bytes, shapes: Sequence[Sequence[int]]) -> list[Picture]:
     """The image with each of these (columns, rows) of cells, largest first."""
+    if not shapes:
+        return []
     photo = Image.fromarray(pixels)
-    greys, colours = [photo.convert("L").point(_LIFT)], [photo]
-    return [
-        Picture(
-            _next_level(greys, CELL * columns, CELL * rows, "L"), _next_level(colours, columns, rows, "RGB")
-        )
-        for columns, rows in shapes
-    ]
+    grey = _lifted(photo)
+    in_pixels = [(CELL * columns, CELL * rows) for columns, rows in shapes]
+    # Odd and even levels descend from the photo apart, so that two threads share the work.
+    chains = [(grey, in_pixels[::2], "L"), (grey, in_pixels[1::2], "L"), (photo, shapes, "RGB")]
+    even, odd, colours = host_map(lambda job: _descend(*job), chains)
+    return [Picture((odd if level % 2 else even)[level // 2], colour) for level, colour in enumerate(colours)]
 
 
-def _next_level(larger: list[Image.Image], width: int, height: int, mode: str) -> Bytes:
-    """Resize the smallest picture so far that is large enough for its own blur not to show."""
-    source = next((picture for picture in larger[::-1] if picture.width >= 1.6 * width), larger[0])
-    larger.append(source.resize((width, height), Image.Resampling.BILINEAR, reducing_gap=2.0))
-    return np.asarray(larger[-1] if larger[-1].mode == mode else larger[-1].convert(mode))
+def _lifted(photo: Image.Image) -> Image.Image:
+    return photo.convert("L").point(_LIFT)
+
+
+def _descend(photo: Image.Image, frames: Sequence[Sequence[int]], mode: str) -> list[Bytes]:
+    """Each level comes from the smallest picture so far that is large enough for its own blur not to show."""
+    made = [photo]
+    for width, height in frames:
+        source = next((p for p in made[::-1] if 1.6 * width <= p.width <= photo.width), photo)
+        made.append(source.resize((width, height), _BILINEAR, reducing_gap=1.5))
+    return [np.asarray(level if level.mode == mode else level.convert(mode)) for level in made[1:]]
 
 
 def tiled(pictures: Sequence[Picture], gap: Pair) -> tuple[Mosaic, Iterator[CellImage]]:
@@ -83,43 +81,62 @@ def tiled(pictures: Sequence[Picture], gap: Pair) -> tuple[Mosaic, Iterator[Cell
     return mosaic, map(CellImage, mosaic.cut(greys, CELL, halo), mosaic.cut(colours, 1, HALF_PATCH))
 
 
-def cut_windows(placements: Sequence[Placement], window: Pair, backend: Backend) -> Windows:
-    rows, columns = stamp_shape(window)
-    # One more cell gives the outermost patches their true contrast.
-    margin = HALF_PATCH + 1
-    shape = columns + 2 * margin, rows + 2 * margin
-    pictures, present = [], []
-    for pixels, box, mirrored in placements:
-        cell, order = CELL * sizes(box) / window, -1 if mirrored else 1
-        crop = cut(pixels, around(centres(box), cell * shape), CELL * shape[0], CELL * shape[1])
-        pictures += pyramid(crop[:, ::order], [shape])
-        x, y = (centres(box)[k] + cell[k] * (np.arange(n) - n // 2) for k, n in enumerate((columns, rows)))
-        present.append(np.outer((y >= 0) & (y < len(pixels)), (x >= 0) & (x < pixels.shape[1]))[:, ::order])
+def windows_at(channels: Bytes, cells: Integers, low: Integers, high: Integers, shape: Pair) -> Windows:
+    """The windows around `cells` of a (H, W, C) image. Outside its `low` to `high`, a window's edge repeats."""
+    places = [
+        cells[:, k, None] + np.arange(side + 2 * HALF_PATCH) - side // 2 - HALF_PATCH
+        for k, side in enumerate(shape)
+    ]
+    y, x = (np.clip(place, low[:, k, None], high[:, k, None] - 1) for k, place in enumerate(places))
+    down, across = (
+        (kept == place)[:, HALF_PATCH:-HALF_PATCH] for kept, place in zip((y, x), places, strict=True)
+    )
+    flat = channels.reshape(-1, channels.shape[2])
+    return Windows(
+        flat.take(y[:, :, None] * channels.shape[1] + x[:, None], axis=0), down[:, :, None] & across[:, None]
+    )
+
+
+def cut_windows(jobs: Sequence[tuple[Bytes, Sequence[Placement]]], window: Pair, backend: Backend) -> Windows:
+    """Windows at any places and sizes in these images, off the pyramid's grid."""
+    shape = stamp_shape(window)
+    cuts = chain.from_iterable(host_map(lambda job: _cut_pictures(*job, window), jobs))
+    pictures, middles = zip(*cuts, strict=True)
     mosaic, tiles = tiled(pictures, (0, 0))
     inner = np.s_[HALF_PATCH:-HALF_PATCH]
     channels = mosaic.join(
         np.moveaxis(tile[:, inner, inner], 0, -1) for tile in backend.map(cell_channels, tiles)
     )
-    cells = [np.moveaxis(mosaic.part(channels, index)[1:-1, 1:-1], -1, 0) for index in range(len(pictures))]
-    return Windows(np.array(cells), np.array(present))
-
-
-def window_leaves(windows: Windows, trees: Trees, backend: Backend) -> Integers:
-    """(n, T, H, W). The windows go through the trees stacked into tall images."""
-    count, channels, rows, columns = windows.channels.shape
-    filled = np.resize(
-        windows.channels, (-(-count // WINDOWS_PER_CALL), WINDOWS_PER_CALL, channels, rows, columns)
+    return windows_at(
+        channels, mosaic.origins + middles, mosaic.origins, mosaic.origins + mosaic.shapes, shape
     )
-    strips = filled.swapaxes(1, 2).reshape(len(filled), channels, -1, columns)
-    strips = np.pad(strips, ((0, 0), (0, 0), (0, CELL_PATCH - 1), (0, 0)))
-    leaves = np.concatenate(
-        list(backend.map(descend_image, strips, trees, patch=CELL_PATCH, stride=1)), axis=1
-    )
-    leaves = leaves.reshape(len(leaves), -1, rows, leaves.shape[-1])[:, :count, : 1 - CELL_PATCH]
-    return np.ascontiguousarray(leaves.swapaxes(0, 1))
 
 
-def window_levels(windows: Windows, neutral: Bytes) -> Floats:
-    """(n, H·W·C): the channels of each patch's middle cell, above neutral; 0 off the image."""
-    middles = np.moveaxis(windows.channels[:, :, HALF_PATCH:-HALF_PATCH, HALF_PATCH:-HALF_PATCH], 1, -1)
-    return ((middles.astype(np.float32) - neutral) * windows.present[..., None]).reshape(len(middles), -1)
+def _cut_pictures(
+    pixels: Bytes, placements: Sequence[Placement], window: Pair
+) -> list[tuple[Picture, Integers]]:
+    """The cells around each box, as far as they lie on the image, and the (row, column) of the box's own."""
+    photos = [Image.fromarray(pixels)]
+    greys, cuts = [_lifted(photos[0])], []
+    # One more cell gives the outermost patches their true contrast.
+    reach = np.array(stamp_shape(window)[::-1]) // 2 + HALF_PATCH + 1
+    for box, mirrored in placements:
+        cell, middle = CELL * sizes(box) / window, centres(box)
+        before, after = (
+            np.clip(room // cell, 0, reach).astype(int) for room in (middle, pixels.shape[1::-1] - middle)
+        )
+        region = np.concatenate([middle - (before + 0.5) * cell, middle + (after + 0.5) * cell])
+        region, count = region.clip(0, pixels.shape[1::-1] * 2), before + after + 1
+        grey, colour = _resized(greys, region, CELL * count), _resized(photos, region, count).convert("RGB")
+        order = -1 if mirrored else 1
+        picture = Picture(np.asarray(grey)[:, ::order], np.asarray(colour)[:, ::order])
+        cuts.append((picture, np.array([before[1], after[0] if mirrored else before[0]])))
+    return cuts
+
+
+def _resized(octaves: list[Image.Image], region: Floats, size: Integers) -> Image.Image:
+    """`region` of `octaves[0]`, from the smallest octave that still has half as many pixels again."""
+    octave = max(int(np.log2((sizes(region) / size).min() / 1.5)), 0)
+    while len(octaves) <= octave:
+        octaves.append(octaves[-1].reduce(2))
+    return octaves[octave].resize(size.tolist(), _BILINEAR, tuple((region / 2**octave).tolist()))

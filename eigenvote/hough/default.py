@@ -14,7 +14,7 @@ from eigenvote.data.scenes import load_scenes
 from eigenvote.detections import Detections
 from eigenvote.detector import Detector
 from eigenvote.explanations import Support
-from eigenvote.hough.cells import Placement, cut_windows, pyramid, window_leaves, window_levels
+from eigenvote.hough.cells import Placement, cut_windows, pyramid
 from eigenvote.hough.forest import Forest, Job, merge
 from eigenvote.hough.growing import Growth
 from eigenvote.model_file import StoredArrays
@@ -40,7 +40,7 @@ class HoughSettings(Settings):
     side: int = between(56, SMALLEST_SIDE, 128)
     """Larger objects are reduced to the area of a square of this side."""
     trees: int = between(8, 1, 32)
-    depth: int = between(8, 1, 12)
+    depth: int = between(9, 1, 12)
     rounds: int = between(2, 1, 10)
     """Of retraining on false alarms."""
 
@@ -69,7 +69,7 @@ class HoughDetector(Detector[HoughSettings]):
         growth = Growth(
             settings.trees,
             settings.depth,
-            patches=E_("NP", 12_000),
+            patches=E_("NP", 16_000),
             tests=E_("NT", 96),
             thresholds=1,
             patch=CELL_PATCH,
@@ -103,27 +103,21 @@ class HoughDetector(Detector[HoughSettings]):
         return propose(pixels, backend=self._backend.name).boxes
 
     def _score_map(self, pixels: Bytes) -> Floats:
+        """The scouts' Hough image, since the whole forest votes at its peaks only."""
         columns, rows = (
             np.maximum(np.rint(pixels.shape[1::-1] * self._sizes.zoom(1.0) / CELL), 1).astype(int).tolist()
         )
-        mosaic, hough, _ = self._forest.vote(pyramid(self._as_trained(pixels), [(columns, rows)]))
-        return resize_map(
-            mosaic.part(hough, 0) / self._forest.unit + self._forest.bias, pixels.shape, (columns, rows)
-        )
+        mosaic, hough, _ = self._forest.scout(pyramid(self._as_trained(pixels), [(columns, rows)]))
+        return resize_map(mosaic.part(hough, 0), pixels.shape, (columns, rows))
 
     def _explain(self, pixels: Bytes, detection: Detections) -> Support:
-        box, voters = detection.boxes[0], self._forest.voters
+        box = detection.boxes[0]
         size = self._sizes.typical * (1 if detection.scales is None else detection.scales[0])
-        place = Placement(self._as_trained(pixels), around(centres(box), size))
-        windows = cut_windows([place], self.window, self._backend)
-        rows, columns = np.indices(self._forest.shape)
-        votes = voters.stamps[
-            window_leaves(windows, voters.trees, self._backend)[0], -1 - rows, -1 - columns
-        ].sum(axis=0)
-        levels = window_levels(windows, voters.neutral).reshape(*rows.shape, -1)
-        votes = votes * windows.present[0] + np.einsum(
-            "yxc,cyx->yx", levels, voters.cell_stamps[:, ::-1, ::-1]
+        middle = centres(box).clip(0, pixels.shape[1::-1])
+        window = cut_windows(
+            [(self._as_trained(pixels), [Placement(around(middle, size))])], self.window, self._backend
         )
+        votes = next(self._forest.vote(iter([window])))[0][0] / self._forest.unit
         cell = CELL * size / self.window
-        middles = centres(box) + (np.stack([columns, rows], axis=-1) - np.array(rows.shape[::-1]) // 2) * cell
-        return Support.of(box, middles, CELL_PATCH * cell.mean(), votes / self._forest.unit)
+        offsets = np.moveaxis(np.indices(votes.shape), 0, -1) - np.array(votes.shape) // 2
+        return Support.of(box, middle + offsets[..., ::-1] * cell, CELL_PATCH * cell.mean(), votes)

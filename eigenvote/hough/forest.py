@@ -1,6 +1,7 @@
 """The default forest at work: votes on a shared pyramid, candidates, their boxes, and one box for each object."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,24 +9,26 @@ import numpy as np
 from eigenvote.backend import Backend
 from eigenvote.boxes import areas, around, centres, row_overlaps, sizes, touching, winners
 from eigenvote.detections import Detections
-from eigenvote.hough.cells import Picture, pyramid, stamp_shape, tiled
+from eigenvote.hough.cells import WINDOWS_PER_CALL, Picture, pyramid, stamp_shape, tiled, windows_at
 from eigenvote.hough.growing import stored_trees
 from eigenvote.model_file import StoredArrays
 from eigenvote.mosaic import Mosaic
 from eigenvote.search import geometric_steps
 from eigenvote.sizes import Sizes
+from eigenvote.threads import batches
 from reference.arrays import Bytes, Floats, Integers
-from reference.forest.cells import cell_votes
-from reference.forest.records import CELL, CELL_CHANNELS, CELL_PATCH, LARGEST_CELL_WEIGHT, CellTile, Voters
+from reference.forest.cells import cell_votes, window_votes
+from reference.forest.records import CELL, CELL_CHANNELS, CELL_PATCH, CellTile, Trees, Voters, Windows
 
+E_ = lambda n, d: type(d)(os.environ.get(n, d))
 SCALE_STEP = 1.19
-STRONG = -0.6
-LEAST_CANDIDATES, CELLS_PER_CANDIDATE = 120, 500
-"""Every peak that scores STRONG is a candidate, and so are the best of the others, in step with the pyramid's size."""
+STRONG = -0.3
+LEAST_CANDIDATES, CELLS_PER_CANDIDATE = E_("NC", 64), 1200
+"""A peak of the scouts is a candidate if it scores STRONG, or is among the best, in step with the pyramid's size."""
 RIVAL, SAME = 0.3, 0.5
 """Boxes that overlap by more than RIVAL are one object. Those above SAME also pool their boxes and scores."""
-POOLING, POOLED_GAIN = 0.2, 0.1
-BOXES_AT_ONCE = 1024
+POOLING, POOLED_GAIN = 0.2, E_("LSE", 0.1)
+LARGEST_CHANGE = np.array([0.3, 0.3, 0.8, 0.8])
 
 
 class Job(NamedTuple):
@@ -44,95 +47,110 @@ class Candidates(NamedTuple):
 
 
 class Forest:
+    """The first trees, the scouts, vote everywhere. All the trees then vote on the places that these single out."""
+
     def __init__(self, stored: StoredArrays, window: tuple[int, int], backend: Backend) -> None:
         self.window, self.shape, self._backend = window, stamp_shape(window), backend
         trees = stored_trees(stored, CELL_CHANNELS * CELL_PATCH**2)
         self.voters = Voters(
             trees,
             stored.take("stamps", np.int16, trees.first.size, *self.shape),
-            stored.take("cell_stamps", np.int16, CELL_CHANNELS, *self.shape),
+            stored.take("cell_weights", np.float32, *self.shape, CELL_CHANNELS, 5),
             stored.take("neutral", np.uint8, CELL_CHANNELS),
         )
-        self.unit, self.bias = (float(stored.take(name, np.float64)) for name in ("unit", "bias"))
-        self._box_weights = stored.take("box_weights", np.float32, self.voters.cell_stamps.size, 4)
-        self._box_bias = stored.take("box_bias", np.float64, 4)
-        largest = np.abs(self.voters.cell_stamps.astype(int)).max()
-        stored.require(
-            largest <= LARGEST_CELL_WEIGHT and np.abs(self._box_weights).max() < 1e3, "a vote is out of range"
+        scout_stamps = stored.take("scout_stamps", np.int16, None, *self.shape)
+        scouts, rest = divmod(len(scout_stamps), trees.first.shape[1])
+        stored.require(not rest and scouts <= len(trees.first), "the scouts are not trees of the forest")
+        self.unit, self._scout_unit, self._scout_bias = (
+            float(stored.take(name, np.float64)) for name in ("unit", "scout_unit", "scout_bias")
         )
-        stored.require(1 <= self.unit < 1e9 and abs(self.bias) < 1e6, "the votes' scale is out of range")
-        self._held = backend.hold(self.voters)
+        self._biases = stored.take("biases", np.float64, 5)
+        largest = max(
+            np.abs(self.voters.cell_weights).max(), np.abs(self._biases).max(), abs(self._scout_bias)
+        )
+        stored.require(largest < 1e6 and min(self.unit, self._scout_unit) >= 1, "a vote is out of range")
+        self._held, self._scouts = backend.hold(
+            (self.voters, (Trees(*(table[:scouts] for table in trees)), scout_stamps))
+        )
 
-    def vote(self, pictures: Sequence[Picture]) -> tuple[Mosaic, Integers, Bytes]:
-        """The Hough images of `pictures`, in fixed point, and their channels."""
+    def scout(self, pictures: Sequence[Picture]) -> tuple[Mosaic, Floats, Bytes]:
+        """The scouts' Hough images of `pictures`, and the channels."""
         mosaic, images = tiled(pictures, (self.shape[0] // 2, self.shape[1] // 2))
         tiles = map(CellTile, images, mosaic.presence())
-        votes, channels = zip(*self._backend.map(cell_votes, tiles, self._held), strict=True)
-        return mosaic, mosaic.join(votes), mosaic.join(channels)
+        votes, channels = zip(*self._backend.map(cell_votes, tiles, *self._scouts), strict=True)
+        hough = mosaic.join(votes).astype(np.float32) / self._scout_unit + self._scout_bias
+        return mosaic, hough, mosaic.join(channels)
 
-    def candidates(self, jobs: Sequence[Job]) -> list[Candidates]:
-        """Features and votes are computed once for each level, whatever reads them."""
+    def vote(self, windows: Iterator[Windows]) -> Iterator[tuple[Integers, Floats]]:
+        return self._backend.map(window_votes, windows, self._held)
+
+    def candidates(self, jobs: Sequence[Job], least: int = LEAST_CANDIDATES) -> list[Candidates]:
+        """Features and the scouts' votes are computed once for each level, whatever reads them."""
         shapes = [level_shapes(job.pixels, job.sizes) for job in jobs]
         pictures = [
             p for job, own in zip(jobs, shapes, strict=True) for p in pyramid(job.pixels, own.tolist())
         ]
-        nothing = Candidates(np.empty((0, 4)), np.empty((0, 4)), np.empty(0))
         if not pictures:
-            return [nothing] * len(jobs)
-        mosaic, hough, channels = self.vote(pictures)
+            return [Candidates(np.empty((0, 4)), np.empty((0, 4)), np.empty(0))] * len(jobs)
+        mosaic, hough, channels = self.scout(pictures)
+        job_of = np.repeat(np.arange(len(jobs)), [len(own) for own in shapes])
+        cell_sizes = np.array([job.pixels.shape[1::-1] for job in jobs])[job_of] / np.concatenate(shapes)
         peak_levels, peaks = mosaic.peaks(hough, -np.inf)
-        results, first = [], 0
-        for job, own in zip(jobs, shapes, strict=True):
-            cell_sizes = job.pixels.shape[1::-1] / own
-            if not len(own):
-                cells = peaks[:0]
-            elif job.proposals is None:
-                cells = peaks[(peak_levels >= first) & (peak_levels < first + len(own))]
-            else:
-                cells = self._under(job.proposals, cell_sizes, mosaic, hough, first)
-            scores = hough[*cells.T] / self.unit + self.bias
-            count = max(
-                np.count_nonzero(scores >= STRONG),
-                LEAST_CANDIDATES,
-                own.prod(axis=1).sum() // CELLS_PER_CANDIDATE,
-            )
-            best = np.argsort(-scores, kind="stable")[:count]
-            cells, level = cells[best], mosaic.owner[*cells[best].T]
-            middles = (cells - mosaic.origins[level] + 0.5)[:, ::-1] * cell_sizes[level - first]
-            size = cell_sizes[level - first] * self.window / CELL
-            change = self._box_votes(mosaic, channels, cells)
-            boxes = around(middles + change[:, :2] * size, size * np.exp(change[:, 2:]))
-            results.append(
-                Candidates(around(middles, size), boxes.clip(0, job.pixels.shape[1::-1] * 2), scores[best])
-            )
-            first += len(own)
-        return results
+        chosen = []
+        for number, job in enumerate(jobs):
+            cells = peaks[job_of[peak_levels] == number]
+            if job.proposals is not None and len(cells):
+                cells = self._under(
+                    job.proposals, np.flatnonzero(job_of == number), cell_sizes, mosaic, hough
+                )
+            heights = hough[*cells.T]
+            batches_due = round(shapes[number].prod(axis=1).sum() / CELLS_PER_CANDIDATE / WINDOWS_PER_CALL)
+            count = max(np.count_nonzero(heights >= STRONG), least, batches_due * WINDOWS_PER_CALL)
+            chosen.append(cells[np.argsort(-heights)[:count]])
+        cells = np.concatenate(chosen)
+        level = mosaic.owner[*cells.T]
+        low, high = mosaic.origins[level], (mosaic.origins + mosaic.shapes)[level]
 
-    def _box_votes(self, mosaic: Mosaic, channels: Bytes, cells: Integers) -> Floats:
-        """The shift of each candidate's centre, in windows, and the logarithms of its stretch."""
-        radius, neutral, change = (
-            (self.shape[0] // 2, self.shape[1] // 2),
-            self.voters.neutral,
-            np.empty((len(cells), 4)),
+        windows = (
+            windows_at(channels, cells[r], low[r], high[r], self.shape)
+            for r in batches(len(cells), WINDOWS_PER_CALL)
         )
-        bias = self._box_bias - np.tile(neutral, len(self._box_weights) // len(neutral)) @ self._box_weights
-        for start in range(0, len(cells), BOXES_AT_ONCE):
-            levels = mosaic.around(channels, cells[start : start + BOXES_AT_ONCE], radius, neutral)
-            change[start : start + len(levels)] = (
-                levels.reshape(len(levels), -1).astype(np.float32) @ self._box_weights
-            )
-        return (change + bias).clip((-0.3, -0.3, -0.8, -0.8), (0.3, 0.3, 0.8, 0.8))
+        sums = [
+            (by_leaves.sum(axis=(1, 2))[:, None] / self.unit, by_cells)
+            for by_leaves, by_cells in self.vote(windows)
+        ]
+        votes = np.vstack([np.empty((0, 6)), *map(np.hstack, sums)])[: len(cells)]
+        scores, change = (
+            votes[:, :2].sum(axis=1) + self._biases[0],
+            (votes[:, 2:] + self._biases[1:]).clip(-LARGEST_CHANGE, LARGEST_CHANGE),
+        )
+        middles, size = (
+            (cells - low + 0.5)[:, ::-1] * cell_sizes[level],
+            cell_sizes[level] * self.window / CELL,
+        )
+        plain, boxes = (
+            around(middles, size),
+            around(middles + change[:, :2] * size, size * np.exp(change[:, 2:])),
+        )
+        order = np.lexsort((-scores, job_of[level]))
+        rows = np.split(order, np.cumsum([len(own) for own in chosen])[:-1])
+        return [
+            Candidates(plain[own], boxes[own].clip(0, job.pixels.shape[1::-1] * 2), scores[own])
+            for job, own in zip(jobs, rows, strict=True)
+        ]
 
     def _under(
-        self, proposals: Floats, cell_sizes: Floats, mosaic: Mosaic, hough: Integers, first: int
+        self, proposals: Floats, levels: Integers, cell_sizes: Floats, mosaic: Mosaic, hough: Floats
     ) -> Integers:
         """For each proposal of a searched size, the best cell near its centre, at the level of its size."""
-        misfit = np.abs(np.log(areas(proposals)[:, None] / (cell_sizes * self.window / CELL).prod(axis=1)))
+        misfit = np.abs(
+            np.log(areas(proposals)[:, None] / (cell_sizes[levels] * self.window / CELL).prod(axis=1))
+        )
         fitting = misfit.min(axis=1) <= 2 * np.log(SCALE_STEP)
-        level = misfit.argmin(axis=1)[fitting]
+        level = levels[misfit.argmin(axis=1)[fitting]]
         places = (centres(proposals[fitting]) / cell_sizes[level]).astype(int)[:, ::-1]
-        cells = mosaic.origins[first + level] + places.clip(0, mosaic.shapes[first + level] - 1)
-        near = mosaic.around(hough, cells, (1, 1), np.iinfo(np.int32).min).reshape(-1, 9)
+        cells = mosaic.origins[level] + places.clip(0, mosaic.shapes[level] - 1)
+        near = mosaic.around(hough, cells, (1, 1), -np.inf).reshape(-1, 9)
         return np.unique(cells + np.column_stack(np.divmod(near.argmax(axis=1), 3)) - 1, axis=0)
 
 

@@ -1,7 +1,5 @@
 """Growing the trees of a Hough forest, level by level (Hu section 3.1). The kernels judge the tests."""
 
-import os
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +7,7 @@ import numpy as np
 from eigenvote.backend import Backend
 from eigenvote.model_file import StoredArrays
 from eigenvote.progress import track
+from eigenvote.threads import host_map
 from reference.arrays import Integers
 from reference.forest.records import NEVER, Patches, Trees, Trials
 from reference.forest.splits import split_uncertainties
@@ -32,9 +31,8 @@ class Growth:
 
 
 def grow_forest(pool: Patches, growth: Growth, rng: np.random.Generator, backend: Backend) -> Trees:
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as threads:
-        jobs = [threads.submit(_grow_tree, pool, growth, child, backend) for child in rng.spawn(growth.trees)]
-        tables = np.array([job.result() for job in track(jobs, "Growing trees")])
+    grown = host_map(lambda child: _grow_tree(pool, growth, child, backend), rng.spawn(growth.trees))
+    tables = np.array([next(grown) for _ in track(range(growth.trees), "Growing trees")])
     return Trees(*(np.ascontiguousarray(table) for table in tables.swapaxes(0, 1)))
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
+from operator import itemgetter
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -11,15 +12,18 @@ from eigenvote.backend import Backend
 from eigenvote.boxes import areas, around, centres, intersections, overlaps, sizes
 from eigenvote.calibration import best_threshold, hits_and_alarms
 from eigenvote.data.scenes import Scene, background_boxes
-from eigenvote.hough.cells import CONTEXT, Placement, Windows, cut_windows, window_leaves
+from eigenvote.hough.cells import CONTEXT, WINDOWS_PER_CALL, Placement, cut_windows
 from eigenvote.hough.forest import SCALE_STEP, Candidates, Forest, Job, level_shapes, merge
 from eigenvote.hough.growing import Growth, grow_forest
-from eigenvote.hough.weighing import E_, weigh_box_votes, weigh_votes
+from eigenvote.hough.weighing import E_, Weights, weigh_box_votes, weigh_votes, window_levels
 from eigenvote.model_file import StoredArrays
 from eigenvote.progress import track
+from eigenvote.threads import batches, host_map
 from reference.arrays import Flags, Floats, Integers
-from reference.forest.records import CELL, CELL_PATCH, Patches
+from reference.forest.cells import window_leaves
+from reference.forest.records import CELL, CELL_PATCH, Patches, Windows
 
+SCOUTS = E_("SCOUTS", 2)
 OBJECT_WINDOWS = E_("OW", 800)
 MOST_COPIES, MOST_OBJECT_WINDOWS = 40, 10_000
 """Each object is copied, jittered, until there are about OBJECT_WINDOWS, within these bounds."""
@@ -67,24 +71,27 @@ class Trainer:
         )
         self._window = scenes[0].sizes.window
 
+        self._objects, corrections = self._object_pool()
+        numbers = {scene: number for number, scene in enumerate(scenes)}
+        drawn = background_boxes(scenes, RANDOM_WINDOWS, rng)
+        self._random = self._cut(
+            [(numbers[scene], box, mirror and n % 2 == 1) for n, (scene, box) in enumerate(drawn)]
+        )[0]
+        self._neutral = self._random.windows.channels.mean(axis=(0, 1, 2)).round().astype(np.uint8)
+        self._box_weights, self._box_biases = weigh_box_votes(
+            self._objects.windows, corrections, self._neutral
+        )
+
     def train(self, rounds: int) -> tuple[dict[str, np.ndarray], float]:
         """The forest's arrays, and its threshold. Each of `rounds` retrains it on its own false alarms."""
-        objects, corrections = self._object_pool()
-        numbers = {scene: number for number, scene in enumerate(self._scenes)}
-        drawn = background_boxes(self._scenes, RANDOM_WINDOWS, self._rng)
-        others = self._cut(
-            [(numbers[scene], box, self._mirror and n % 2 == 1) for n, (scene, box) in enumerate(drawn)]
-        )
-        neutral = others.windows.channels.mean(axis=(0, 2, 3)).round().astype(np.uint8)
-        fixed = {"neutral": neutral} | weigh_box_votes(objects.windows, corrections, neutral)
-
+        objects, others = self._objects, self._random
         held = np.arange(len(self._scenes)) % HELD_OUT == HELD_OUT - 1
         if held[objects.scenes].all() or held[others.scenes].all():
             held[:] = False
         threshold = USUAL_THRESHOLD
         for number in track(range(rounds), "Retraining on false alarms"):
             last = number == rounds - 1
-            arrays = fixed | self._fit(objects[~held[objects.scenes]], others[~held[others.scenes]], neutral)
+            arrays = self._fit(objects[~held[objects.scenes]], others[~held[others.scenes]], self._growth)
             forest = Forest(StoredArrays("training", arrays), self._window, self._backend)
             # The mirror images are as good as new photos, so earlier rounds alternate with them.
             mirrored = self._mirror and (rounds - number) % 2 == 0
@@ -92,14 +99,19 @@ class Trainer:
             if last:
                 threshold = self._threshold({n: candidates for n, candidates in found.items() if held[n]})
             if alarms := self._false_alarms(found, mirrored):
-                others += self._cut(alarms)
-        return fixed | self._fit(objects, others, neutral), threshold
+                others += self._cut(alarms)[0]
+        return self._fit(objects, others, self._growth), threshold
 
-    def _cut(self, windows: Sequence[tuple[int, Floats, bool]]) -> _Pool:
-        placements = [
-            Placement(self._scenes[number].pixels, box, mirrored) for number, box, mirrored in windows
+    def _cut(self, windows: Sequence[tuple[int, Floats, bool]]) -> tuple[_Pool, Integers]:
+        """The windows (scene, box, mirrored), sorted by scene, and the order that sorts them."""
+        numbers = np.array([number for number, _, _ in windows])
+        order = np.argsort(numbers, kind="stable")
+        by_scene = groupby((windows[index] for index in order), key=itemgetter(0))
+        jobs = [
+            (self._scenes[number].pixels, [Placement(*own[1:]) for own in group])
+            for number, group in by_scene
         ]
-        return _Pool(cut_windows(placements, self._window, self._backend), np.array([w[0] for w in windows]))
+        return _Pool(cut_windows(jobs, self._window, self._backend), numbers[order]), order
 
     def _object_pool(self) -> tuple[_Pool, Floats]:
         """Each object as the pyramid may meet it, a little off in place and size; and how to correct each box."""
@@ -110,30 +122,52 @@ class Trainer:
         numbers, boxes, mirrored = numbers[rows], boxes[rows], self._mirror & (np.arange(len(rows)) % 2 == 1)
         growth, shape, *shift = self._rng.uniform(-0.5, 0.5, (4, len(rows), 1))
         size = sizes(self._as_windows(boxes)) * SCALE_STEP**growth * np.exp(SHAPE_JITTER * shape * (1, -1))
-        middles = centres(boxes) + np.hstack(shift) * CELL * size / self._window
+        middles = centres(boxes) + np.hstack(shift) * E_("SH", 1.3) * CELL * size / self._window
         corrections = np.hstack([(centres(boxes) - middles) / size, np.log(sizes(boxes) / size)])
         corrections[mirrored, 0] *= -1
-        return self._cut(list(zip(numbers, around(middles, size), mirrored, strict=True))), corrections
+        pool, order = self._cut(list(zip(numbers, around(middles, size), mirrored, strict=True)))
+        return pool, corrections[order]
 
     def _as_windows(self, boxes: Floats) -> Floats:
         """Boxes of the same centres and areas, in the window's shape."""
         return around(centres(boxes), np.outer(np.sqrt(areas(boxes) / np.prod(self._window)), self._window))
 
-    def _fit(self, objects: _Pool, others: _Pool, neutral: np.ndarray) -> dict[str, np.ndarray]:
+    def _fit(self, objects: _Pool, others: _Pool, growth: Growth) -> dict[str, np.ndarray]:
         kinds = self._patches(objects.windows, True), self._patches(others.windows, False)
         trees = grow_forest(
-            Patches(*map(np.concatenate, zip(*kinds, strict=True))), self._growth, self._rng, self._backend
+            Patches(*map(np.concatenate, zip(*kinds, strict=True))), growth, self._rng, self._backend
         )
         windows = (objects + others).windows
-        is_object = np.arange(len(windows.present)) < len(objects.scenes)
-        leaves = window_leaves(windows, trees, self._backend)
-        return trees._asdict() | weigh_votes(windows, leaves, is_object, neutral, trees.first.size)
+        count, levels = len(windows.present), window_levels(windows, self._neutral)
+        pieces = (windows.channels[rows] for rows in batches(count, WINDOWS_PER_CALL))
+        leaves = np.concatenate(list(self._backend.map(window_leaves, pieces, self._backend.hold(trees))))[
+            :count
+        ]
+
+        def weigh(stage: tuple[int, Floats]) -> Weights:
+            voting, cells = stage
+            is_object = np.arange(count) < len(objects.scenes)
+            return weigh_votes(
+                leaves[:, :voting], voting * 2**growth.depth, windows.present, cells, is_object
+            )
+
+        whole, scouts = host_map(weigh, [(growth.trees, levels), (min(SCOUTS, growth.trees), levels[:, :0])])
+        cell_weights = np.column_stack([whole.cell_weights, self._box_weights]).astype(np.float32)
+        return trees._asdict() | {
+            "stamps": whole.stamps,
+            "unit": np.array(whole.unit),
+            "cell_weights": cell_weights.reshape(*windows.present.shape[1:], -1, 5),
+            "biases": np.array([whole.bias, *self._box_biases]),
+            "neutral": self._neutral,
+            "scout_stamps": scouts.stamps,
+            "scout_unit": np.array(scouts.unit),
+            "scout_bias": np.array(scouts.bias),
+        }
 
     def _patches(self, windows: Windows, is_object: bool) -> Patches:
         places = np.argwhere(windows.present[:, CONTEXT:-CONTEXT, CONTEXT:-CONTEXT]) + (0, CONTEXT, CONTEXT)
         places = places[self._rng.permutation(len(places))[: 3 * self._growth.patches]]
-        shape = windows.channels.shape[1], CELL_PATCH, CELL_PATCH
-        features = sliding_window_view(windows.channels, shape, axis=(1, 2, 3))[:, 0][*places.T]
+        features = sliding_window_view(windows.channels, (CELL_PATCH, CELL_PATCH), axis=(1, 2))[*places.T]
         offsets = (places[:, 1:] - np.array(windows.present.shape[1:]) // 2).astype(np.int32) * is_object
         return Patches(features.reshape(len(places), -1), np.full(len(places), is_object), offsets)
 
@@ -149,7 +183,8 @@ class Trainer:
         bounds = np.flatnonzero(
             np.diff(before[before < SEARCHED_CELLS] // CELLS_AT_ONCE, prepend=-1, append=-1)
         )
-        found = [c for start, stop in pairwise(bounds) for c in forest.candidates(jobs[start:stop])]
+        each = max(4 * ALARM_WINDOWS // max(bounds[-1], 1), 8)
+        found = [c for start, stop in pairwise(bounds) for c in forest.candidates(jobs[start:stop], each)]
         return dict(zip(numbers.tolist(), found, strict=False))
 
     def _false_alarms(self, found: dict[int, Candidates], mirrored: bool) -> list[tuple[int, Floats, bool]]:

@@ -8,13 +8,14 @@ in its dual form, whose kernel counts the patches of two windows that reach one 
 
 import os
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize, sparse
+from scipy import sparse
 
-from eigenvote.hough.cells import Windows, window_levels
+from eigenvote.hough.cells import HALF_PATCH
 from reference.arrays import Bytes, Flags, Floats, Integers
-from reference.forest.records import LARGEST_CELL_WEIGHT
+from reference.forest.records import Windows
 
 E_ = lambda n, d: type(d)(os.environ.get(n, d))
 VOTE_BLUR = E_("SIG", 0.8)
@@ -27,60 +28,76 @@ BOX_RIDGE = 1 / 800
 MOST_BOX_WINDOWS = 1500
 
 
-def weigh_votes(
-    windows: Windows, leaves: Integers, is_object: Flags, neutral: Bytes, count: int
-) -> dict[str, np.ndarray]:
-    """The stamps of `count` leaves and of the cells, their unit, and a bias that puts the classes near ±1."""
-    shape = windows.present.shape[1:]
-    area = shape[0] * shape[1]
-    hits = _hit_matrix(leaves, windows.present, count)
-    levels = window_levels(windows, neutral)
-    blur = np.kron(*(np.exp(-0.5 * (np.subtract.outer(range(n), range(n)) / VOTE_BLUR) ** 2) for n in shape))
-    blur = np.where(blur > 1e-4, blur, 0).astype(np.float32)
+class Weights(NamedTuple):
+    """Their votes put objects near 1 and background near −1."""
+
+    stamps: Integers
+    unit: float
+    cell_weights: Floats
+    bias: float
+
+
+def window_levels(windows: Windows, neutral: Bytes) -> Floats:
+    """(n, H·W·C): the channels of each patch's middle cell, above neutral; 0 off the image."""
+    middles = windows.channels[:, HALF_PATCH:-HALF_PATCH, HALF_PATCH:-HALF_PATCH]
+    return ((middles.astype(np.float32) - neutral) * windows.present[..., None]).reshape(len(middles), -1)
+
+
+def weigh_votes(leaves: Integers, count: int, present: Flags, levels: Floats, is_object: Flags) -> Weights:
+    """For windows whose patches reach `leaves`, of `count` in all, and whose cells have `levels`, if any."""
+    shape, area = present.shape[1:], present[0].size
+    hits = _hit_matrix(leaves, present, count)
+    down, across = (np.exp(-0.5 * (np.subtract.outer(range(n), range(n)) / VOTE_BLUR) ** 2) for n in shape)
+    down, across = (np.where(band > 1e-4, band, 0).astype(np.float32) for band in (down, across))
+
+    def blurred(stamps: Floats) -> Floats:
+        return (down @ (stamps.reshape(-1, shape[1]) @ across).reshape(-1, *shape)).ravel()
 
     def stamps_for(weights: Floats) -> Floats:
-        return ((hits.T @ weights.astype(np.float32)).reshape(count, area) @ blur).ravel()
+        return blurred(hits.T @ weights.astype(np.float32))
 
     # Leaves and cells get an equal say: each kernel is scaled to a variance of 1.
-    sample = np.arange(0, len(leaves), max(len(leaves) // 16, 1))
+    sample = np.arange(0, len(leaves), max(len(leaves) // 8, 1))
     few = hits[sample]
-    leaf_gain = _inverse_variance(few @ (few.toarray().reshape(-1, area) @ blur).reshape(len(sample), -1).T)
+    leaf_gain = _inverse_variance(
+        np.array([few @ blurred(few[[row]].toarray()) for row in range(len(sample))])
+    )
     cell_gain = _inverse_variance(levels[sample] @ levels[sample].T)
 
     def scores_for(alpha: Floats) -> Floats:
-        by_cells = levels @ (alpha.astype(np.float32) @ levels)
+        # `einsum` keeps to this thread, where BLAS would leave its own spinning against the kernels.
+        by_cells = np.einsum("nf,f->n", levels, np.einsum("n,nf->f", alpha.astype(np.float32), levels))
         return leaf_gain * (hits @ stamps_for(alpha)) + cell_gain * by_cells + alpha.sum()
 
     costs = np.where(is_object, OBJECT_COST / is_object.sum(), ALARM_COST)
     alpha = (1 - PAPER_SHARE) * _dual_weights(scores_for, np.where(is_object, 1.0, -1.0), costs)
 
     objects, others = (
-        (hits.T @ (rows / np.float32(rows.sum()))).reshape(count, area) for rows in (is_object, ~is_object)
+        (hits.T @ (rows / rows.sum()).astype(np.float32)).reshape(count, area)
+        for rows in (is_object, ~is_object)
     )
-    paper = (
-        (objects / ((objects + others).sum(axis=1, keepdims=True) + 1e-6) @ blur).ravel().astype(np.float32)
-    )
+    paper = blurred(objects / ((objects + others).sum(axis=1, keepdims=True) + 1e-6))
     sums = hits @ paper
     high, low = sums[is_object].mean(), sums[~is_object].mean()
     paper_gain = 2 * PAPER_SHARE / max(high - low, 1e-3 * high, 1e-9)
 
     # A patch at offset d votes at −d.
     stamps = (leaf_gain * stamps_for(alpha) + paper_gain * paper).reshape(count, *shape)[:, ::-1, ::-1]
-    cell_stamps = np.moveaxis((cell_gain * alpha @ levels).reshape(*shape, -1), -1, 0)[:, ::-1, ::-1]
-    unit = 1 / max(np.abs(stamps).max() / 32767, np.abs(cell_stamps).max() / LARGEST_CELL_WEIGHT, 2**-20)
-    return {
-        "stamps": np.rint(unit * stamps).astype(np.int16, order="C"),
-        "cell_stamps": np.rint(unit * cell_stamps).astype(np.int16, order="C"),
-        "unit": np.array(float(unit)),
-        "bias": np.array(float(alpha.sum() - paper_gain * (high + low) / 2)),
-    }
+    unit = 1 / max(float(np.abs(stamps).max()) / 32767, 2**-20)
+    bias = float(alpha.sum() - paper_gain * (high + low) / 2)
+    return Weights(
+        np.rint(unit * stamps).astype(np.int16, order="C"),
+        unit,
+        (cell_gain * alpha).astype(np.float32) @ levels,
+        bias,
+    )
 
 
-def weigh_box_votes(objects: Windows, corrections: Floats, neutral: Bytes) -> dict[str, np.ndarray]:
-    """How each cell votes on the box's centre, width and height: ridge regression, on the object windows."""
+def weigh_box_votes(objects: Windows, corrections: Floats, neutral: Bytes) -> tuple[Floats, Floats]:
+    """How each cell votes on the box's centre, width and height, and their biases, by ridge regression."""
     rows = np.s_[:: -(-len(corrections) // MOST_BOX_WINDOWS) | 1]
     levels, corrections = (
-        window_levels(Windows(*(field[rows] for field in objects)), neutral),
+        window_levels(Windows(objects.channels[rows], objects.present[rows]), neutral),
         corrections[rows],
     )
     centred = levels - levels.mean(axis=0)
@@ -89,10 +106,7 @@ def weigh_box_votes(objects: Windows, corrections: Floats, neutral: Bytes) -> di
     weights = centred.T @ np.linalg.solve(
         gram + ridge * np.eye(len(gram)), corrections - corrections.mean(axis=0)
     )
-    return {
-        "box_weights": weights.astype(np.float32),
-        "box_bias": corrections.mean(axis=0) - levels.mean(axis=0) @ weights,
-    }
+    return weights, corrections.mean(axis=0) - levels.mean(axis=0) @ weights
 
 
 def _hit_matrix(leaves: Integers, present: Flags, count: int) -> sparse.csr_array:
@@ -132,7 +146,11 @@ def _dual_weights(kernel: Callable[[Floats], Floats], signs: Floats, costs: Floa
             else max((gradient - previous[0]) @ current[1] / (previous[0] @ previous[1]), 0)
         )
         move, previous = memory * move - current, current
-        if not along(0) < 0 < along(1e3):
+        if along(0) >= 0:
             break
-        state = state + optimize.brentq(along, 0, 1e3) * move
+        low, high = -20.0, 10.0
+        for _ in range(20):
+            middle = (low + high) / 2
+            low, high = (middle, high) if along(2**middle) < 0 else (low, middle)
+        state = state + 2**middle * move
     return state[0]

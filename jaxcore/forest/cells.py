@@ -1,59 +1,92 @@
 """The default forest from pixels to votes."""
 
+from functools import reduce
+
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from jaxcore.forest.descent import descend_image
+from jaxcore.forest.descent import _walk, descend_image
 from jaxcore.forest.filters import box_sum, orientation_weights
-from jaxcore.forest.votes import _overlap_add, _stack_stamps
+from jaxcore.forest.votes import cast_votes
+from jaxcore.fusion import apart
 from jaxcore.gathers import take
 from jaxcore.products import matmul
-from reference.forest.records import CELL, CELL_PATCH, CellImage, CellTile, Voters
+from reference.forest.records import CELL, CELL_PATCH, CellImage, CellTile, Trees, Voters, Windows
+
+_INNER = slice(CELL_PATCH // 2, -(CELL_PATCH // 2))
 
 
-def _pool(image: Array) -> Array:
-    """Weights 1, 2, 3, 3, 2, 1 down the rows, every CELL rows."""
-    own, later = (
-        part.reshape(len(image), -1, CELL, image.shape[2]) for part in (image[:, :-2], image[:, 2:])
-    )
-    return (
-        own[:, :, 0]
-        + later[:, :, 3]
-        + 2 * (own[:, :, 1] + later[:, :, 2])
-        + 3 * (own[:, :, 2] + own[:, :, 3])
-    )
+def _pool(image: Array, axis: int) -> Array:
+    span = image.shape[axis] - 5
+    taps = enumerate((1, 2, 3, 3, 2, 1))
+    return reduce(jnp.add, (weight * lax.slice_in_dim(image, k, k + span, CELL, axis) for k, weight in taps))
 
 
 def _root(values: Array) -> Array:
-    """min(⌊√(10·x)⌋, 255), from a table, since not every device rounds `sqrt` exactly."""
-    table = np.sqrt(10 * np.arange(6504)).astype(np.uint8)
-    return take(table, jnp.minimum(values, len(table) - 1))
+    """⌊√(10·x)⌋, checked in integers, since not every device rounds `sqrt` exactly."""
+    nearest = (jnp.sqrt((10 * values).astype(jnp.float32)) + 0.5).astype(jnp.int32)
+    return nearest - (nearest * nearest > 10 * values)
+
+
+def _byte(values: Array) -> Array:
+    return jnp.clip(values, 0, 255).astype(jnp.uint8)
 
 
 @jax.jit
 def cell_channels(image: CellImage) -> Array:
     grey = jnp.asarray(image.grey, jnp.int16)
-    gx, gy = grey[1:-1, 2:] - grey[1:-1, :-2], grey[2:, 1:-1] - grey[:-2, 1:-1]
-    rows = _pool(lax.optimization_barrier(orientation_weights(gx, gy, bins=6) >> 4))
-    columns = lax.optimization_barrier(rows.swapaxes(1, 2))
-    bins = lax.optimization_barrier(_pool(columns.astype(jnp.int32)).swapaxes(1, 2) >> 4)
-    total = sum(bins[k] for k in range(6))
-    inverse = lax.div(jnp.int32(1 << 22), lax.div(box_sum(total, side=3), jnp.int32(9)) + 216)
+    gx, gy = apart(lambda: (grey[1:-1, 2:] - grey[1:-1, :-2], grey[2:, 1:-1] - grey[:-2, 1:-1]))
+    weights = orientation_weights(gx, gy, bins=6) >> 4
+    rows = apart(lambda: _pool(weights, 1))
+    bins = apart(lambda: _pool(rows.astype(jnp.int32), 2) >> 4)
+    total = reduce(jnp.add, bins)
+    inverse = apart(lambda: lax.div(jnp.int32(1 << 22), lax.div(box_sum(total, side=3), jnp.int32(9)) + 216))
     bins, total = bins[:, 1:-1, 1:-1], total[1:-1, 1:-1]
-    r, g, b = jnp.moveaxis(image.colour, -1, 0).astype(jnp.int32)
-    plain = [total * inverse >> 15, _root(total), (r + 2 * g + b) >> 2, 128 + r - g, 128 + ((r + g) >> 1) - b]
-    others = jnp.stack([jnp.clip(channel, 0, 255).astype(jnp.uint8) for channel in plain])
-    return jnp.concatenate([_root(bins * inverse >> 10), others])
+
+    def planes() -> list[Array]:
+        r, g, b = jnp.moveaxis(image.colour, -1, 0).astype(jnp.int32)
+        plain = [
+            total * inverse >> 15,
+            _root(total),
+            (r + 2 * g + b) >> 2,
+            128 + r - g,
+            128 + ((r + g) >> 1) - b,
+        ]
+        return [_byte(_root(bins * inverse >> 10)), *(_byte(plane)[None] for plane in plain)]
+
+    return jnp.concatenate(apart(planes))
 
 
 @jax.jit
-def cell_votes(tile: CellTile, voters: Voters) -> tuple[Array, Array]:
-    channels, half = cell_channels(tile.image), CELL_PATCH // 2
-    leaves = descend_image(channels, voters.trees, patch=CELL_PATCH, stride=1)
-    cells = jnp.moveaxis(channels[:, half:-half, half:-half], 0, -1)
-    weights = voters.cell_stamps.reshape(len(channels), -1).astype(np.float32)
-    own = matmul(cells.astype(jnp.float32) - voters.neutral.astype(np.float32), weights).astype(jnp.int32)
-    stacks = _stack_stamps(own, leaves, jnp.asarray(voters.stamps))
-    return _overlap_add(stacks, jnp.asarray(tile.present), voters.stamps.shape[1:]), cells
+def cell_votes(tile: CellTile, trees: Trees, stamps: Array) -> tuple[Array, Array]:
+    channels = cell_channels(tile.image)
+    leaves = descend_image(channels, trees, patch=CELL_PATCH, stride=1)
+    return cast_votes(leaves, jnp.asarray(tile.present), stamps), jnp.moveaxis(
+        channels[:, _INNER, _INNER], 0, -1
+    )
+
+
+@jax.jit
+def window_leaves(channels: Array, trees: Trees) -> Array:
+    count, rows, columns, depth = channels.shape
+    places = np.arange(0, channels.size, depth, dtype=np.int32).reshape(count, rows, columns)
+    origins = places[:, : 1 - CELL_PATCH, : 1 - CELL_PATCH]
+    offsets = places[0, :CELL_PATCH, :CELL_PATCH] + np.arange(depth, dtype=np.int32)[:, None, None]
+    first, second = (take(offsets.ravel(), feature) for feature in trees[:2])
+    leaves = _walk(
+        channels.ravel(), jnp.asarray(origins.ravel()), first, second, jnp.asarray(trees.threshold)
+    )
+    return leaves.reshape(-1, *origins.shape).swapaxes(0, 1)
+
+
+@jax.jit
+def window_votes(windows: Windows, voters: Voters) -> tuple[Array, Array]:
+    area = voters.stamps[0].size
+    opposite = np.arange(area, dtype=np.int32)[::-1].reshape(voters.stamps.shape[1:])
+    leaves = window_leaves(windows.channels, voters.trees).swapaxes(0, 1)
+    votes = take(voters.stamps.ravel(), leaves * area + opposite).sum(axis=0, dtype=jnp.int32)
+    levels = windows.channels[:, _INNER, _INNER].astype(jnp.float32) - voters.neutral
+    levels = (levels * windows.present[..., None]).reshape(len(levels), -1)
+    return votes * windows.present, matmul(levels, voters.cell_weights.reshape(levels.shape[1], -1))

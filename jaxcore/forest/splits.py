@@ -5,6 +5,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jax.scipy.special import xlogy
 
+from jaxcore.fusion import apart
 from jaxcore.gathers import take
 from jaxcore.products import matmul
 from reference.forest.records import Patches, Trials
@@ -55,7 +56,7 @@ def split_uncertainties(patches: Patches, order: Array, trials: Trials) -> Array
             rows = take(order, jnp.minimum(places, stop - 1))
             terms = _terms(take(is_object, rows), take(offsets, rows)) * (places < stop)
             # With the patches along the last axis, a feature is one contiguous run.
-            block = lax.optimization_barrier(take(features, rows).T)
+            block = apart(lambda: take(features, rows).T)
             difference = take(block, trial.first).astype(jnp.int16) - take(block, trial.second)
             right = (difference >= thresholds[..., None]).astype(float)
             return sums[0] + terms.sum(axis=1), sums[1] + matmul(right, terms.T)

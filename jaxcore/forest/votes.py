@@ -1,33 +1,41 @@
 """From leaves to a Hough image, by gathering stamps: no scatter, so no vote can wrap or race."""
 
 import math
+from functools import reduce
 
 import jax.numpy as jnp
 from jax import Array, lax
 
+from jaxcore.fusion import apart
 from jaxcore.gathers import take
 from jaxcore.products import matmul
 
-
-def _stack_stamps(start: Array, leaves: Array, stamps: Array) -> Array:
-    """`start`, (h, w, H·W), plus the stamps of each cell's leaves."""
-    flat = stamps.reshape(len(stamps), -1)
-    return lax.scan(lambda total, leaf: (total + take(flat, leaf), None), start, leaves, unroll=10)[0]
-
-
-def _overlap_add(stacks: Array, present: Array, shape: tuple[int, ...]) -> Array:
-    """(h, w, H·W) to (h + H − 1, w + W − 1), one axis at a time."""
-    (h, w), (H, W) = present.shape, shape
-    stacks = (stacks * present[..., None]).reshape(h, w, H, W)
-    rows = sum(jnp.pad(stacks[:, :, i], ((i, H - 1 - i), (0, 0), (0, 0))) for i in range(H))
-    # Padding each row and reading it back one shorter shears row j by j.
-    sheared = jnp.pad(jnp.swapaxes(rows, 1, 2), ((0, 0), (0, 0), (0, W))).reshape(h + H - 1, -1)
-    return sheared[:, : W * (w + W - 1)].reshape(-1, W, w + W - 1).sum(axis=1, dtype=jnp.int32)
+_LANES = 8
+_FEW_VOTERS = 4
 
 
 def cast_votes(leaves: Array, present: Array, stamps: Array) -> Array:
-    start = jnp.zeros((*present.shape, stamps[0].size), jnp.int32)
-    return _overlap_add(_stack_stamps(start, leaves, stamps), present, stamps.shape[1:])
+    (h, w), (count, H, W) = present.shape, stamps.shape
+    if len(leaves) > _FEW_VOTERS:
+        # Summing whole stamps is quicker, and leaves each cell with one stamp of its own.
+        flat, start = stamps.reshape(count, -1), jnp.zeros((h, w, H * W), jnp.int32)
+        sums, _ = lax.scan(lambda total, leaf: (total + take(flat, leaf), None), start, leaves, unroll=10)
+        count, stamps, leaves = h * w, sums.reshape(-1, H, W), jnp.arange(h * w).reshape(1, h, w)
+
+    def laid_out(leaves: Array, stamps: Array) -> tuple[Array, Array]:
+        """Stamps as rows of whole vectors, and each leaf's first row. An added blank stamp is for no vote."""
+        voting = jnp.pad(
+            jnp.where(present, leaves, count), ((0, 0), (H - 1, H - 1), (0, 0)), constant_values=count
+        )
+        return H * voting, jnp.pad(stamps, ((0, 1), (0, 0), (0, -W % _LANES))).reshape((count + 1) * H, -1)
+
+    def down(starts: Array, rows: Array) -> Array:
+        reaching = (voter[H - 1 - i :][: h + H - 1] + i for voter in starts for i in range(H))
+        return reduce(jnp.add, (take(rows, row).astype(jnp.int32) for row in reaching))
+
+    rows = apart(down, *apart(laid_out, leaves, stamps))
+    rows = apart(lambda rows: jnp.pad(rows, ((0, 0), (W - 1, W - 1), (0, 0))), rows)
+    return reduce(jnp.add, (rows[:, W - 1 - j :, j][:, : w + W - 1] for j in range(W)))
 
 
 def smooth(hough: Array, *, sigma: float) -> Array:

@@ -4,16 +4,25 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from jaxcore.fusion import apart
 from jaxcore.products import matmul
 
 
-def edge_features(grey: Array, softness: Array) -> Array:
+def _directions(grey: Array, softness: Array) -> tuple[Array, Array]:
     right, left, below, above = grey[1:-1, 2:], grey[1:-1, :-2], grey[2:, 1:-1], grey[:-2, 1:-1]
     gx, gy = right - left, below - above
     seen = jnp.minimum(jnp.minimum(right, left), jnp.minimum(below, above)) >= 0
     scale = jnp.where(seen, lax.rsqrt(gx * gx + gy * gy + 4 * softness**2), 0)
-    x, y = gx * scale, gy * scale
-    return jnp.stack([x, y, x * x - y * y, 2 * x * y])
+    return gx * scale, gy * scale
+
+
+def edge_features(grey: Array, softness: Array) -> Array:
+    x, y = apart(_directions, grey, softness)
+    # x, y, (x + y)(x − y) and 2x·y, as one product: XLA does not vectorise what it fuses into a `stack`.
+    a, b, c, d, e = np.array(
+        [[1, 0, 1, 2], [0, 1, 1, 0], [1, 1, 0, 0], [0, 0, 1, 0], [0, 0, -1, 1]], x.dtype
+    )[..., None, None]
+    return (a * x + b * y) * (c + d * x + e * y)
 
 
 def blur(image: Array, *, sigma: float) -> Array:

@@ -4,6 +4,7 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array, lax
 
 from jaxcore.eigenspace.robust import weight
@@ -16,18 +17,29 @@ from reference.matching import records
 from reference.matching.records import BLEND, GAIN, MOTION, OFFSET, Candidates, Guess, Match, Views
 
 
-def sample_window(patch: Array, pose: Array, *, height: int, width: int) -> Array:
-    channels, rows, columns = patch.shape
-    down = jnp.arange(height, dtype=pose.dtype)[:, None] - (height - 1) / 2
-    across = jnp.arange(width, dtype=pose.dtype) - (width - 1) / 2
-    x, y = (row[0] * across + row[1] * down + row[2] for row in pose)
+def _pack(patch: Array) -> Array:
+    """Each pixel's 2×2 neighbourhood in one word, which turns four gathers into one."""
+    words = jnp.asarray(patch, jnp.uint32)
+    return words[:, :-1, :-1] | words[:, :-1, 1:] << 8 | words[:, 1:, :-1] << 16 | words[:, 1:, 1:] << 24
+
+
+def _sample(packed: Array, pose: Array, height: int, width: int) -> Array:
+    channels, rows, columns = packed.shape
+    down, across = np.indices((height, width)).reshape(2, -1) - np.array([[height - 1], [width - 1]]) / 2
+    x, y = (row[0] * across.astype(pose.dtype) + row[1] * down.astype(pose.dtype) + row[2] for row in pose)
     left, top = jnp.floor(x), jnp.floor(y)
-    within = (left >= 0) & (left < columns - 1) & (top >= 0) & (top < rows - 1)
-    corner = jnp.where(within, top * columns + left, 0).astype(jnp.int32)
-    corner = corner + rows * columns * jnp.arange(channels, dtype=jnp.int32)[:, None, None]
-    a, b, c, d = (take(patch.ravel(), corner + shift) for shift in (0, 1, columns, columns + 1))
+    starts = rows * columns * np.arange(channels, dtype=np.int32)[:, None]
+    words = take(
+        packed.ravel(), jnp.clip(top * columns + left, 0, rows * columns - 1).astype(jnp.int32) + starts
+    )
+    a, b, c, d = ((words >> shift & 255).astype(jnp.int32).astype(pose.dtype) for shift in (0, 8, 16, 24))
     upper, lower = a + (b - a) * (x - left), c + (d - c) * (x - left)
-    return jnp.where(within & ((a | b | c | d) >= 0), upper + (lower - upper) * (y - top), -1)
+    seen = (left >= 0) & (left < columns) & (top >= 0) & (top < rows) & (a * b * c * d > 0)
+    return jnp.where(seen, upper + (lower - upper) * (y - top), -1).reshape(channels, height, width)
+
+
+def sample_window(patch: Array, pose: Array, *, height: int, width: int) -> Array:
+    return _sample(_pack(patch), pose, height, width)
 
 
 def nearest_view(features: Array, trust: Array, views: Views) -> Array:
@@ -38,9 +50,9 @@ def nearest_view(features: Array, trust: Array, views: Views) -> Array:
 
 def edge_trust(features: Array, edges: Array, energy: Array) -> Array:
     agreement = sum(features[k] * edges[k] for k in range(4))
-    near, expected = blur(jnp.stack([agreement, energy]), sigma=records.AGREEMENT_BLUR)
+    near = blur(agreement, sigma=records.AGREEMENT_BLUR)
     low, high = records.AGREEMENT_RAMP
-    return jnp.clip((near / (expected + records.LEAST_ENERGY) - low) / (high - low), records.LEAST_TRUST, 1)
+    return jnp.clip((near / (energy + records.LEAST_ENERGY) - low) / (high - low), records.LEAST_TRUST, 1)
 
 
 def pixel_weights(w: Array, gain: Array, sigma: Array, *, rho: Rho) -> Array:
@@ -60,11 +72,10 @@ def tangent_step(
     rim: int,
     rho: Rho,
 ) -> Array:
-    w = y - matmul(c, U)
+    w = y - sum(coordinate * row for coordinate, row in zip(c, U, strict=True))
     b = pixel_weights(w[:-rim].reshape(channels, -1), 1 + c[GAIN], sigma, rho=rho)
     B = jnp.concatenate([*[b * trust[:-rim] / (channels * sigma**2)] * channels, trust[-rim:]])
-    normal = matmul(U * B, jnp.vstack([U, y]).T)
-    return solve_positive(normal[:, :-1] + jnp.diag(prior), normal[:, -1])
+    return solve_positive(matmul(U * B, U.T) + jnp.diag(prior), (U * (B * y)).sum(axis=1))
 
 
 def moved(pose: Array, c: Array) -> Array:
@@ -77,18 +88,19 @@ def moved(pose: Array, c: Array) -> Array:
 
 
 def correlation(window: Array, image: Array, counted: Array) -> Array:
-    pair = jnp.stack([window, image])
-    pair = pair - (pair * counted).sum(axis=(2, 3), keepdims=True) / (counted.sum() + 1e-6)
-    products = matmul((pair * counted).reshape(2, -1), pair.reshape(2, -1).T)
-    return products[0, 1] * lax.rsqrt(products[0, 0] * products[1, 1] + 1)
+    a, b = (
+        x - (x * counted).sum(axis=(1, 2), keepdims=True) / (counted.sum() + 1e-6) for x in (window, image)
+    )
+    return (a * b * counted).sum() * lax.rsqrt((a * a * counted).sum() * (b * b * counted).sum() + 1)
 
 
-def _fit(patch: Array, guess: Any, views: Any, prior: Array, moves: Array) -> Match:
+def _fit(patch: Array, guess: Any, views: Any, prior: Array, steps: Array) -> Match:
     _, channels, height, width = views.images.shape
+    packed = _pack(patch)
 
     def step(index: Array, state: tuple[Any, ...]) -> tuple[Any, ...]:
         (pose, view, light), trust, *_ = state
-        wide = sample_window(patch, pose, height=height + 2, width=width + 2)
+        wide = _sample(packed, pose, height + 2, width + 2)
         grey = (
             wide[0] if channels == 1 else sum(share * c for share, c in zip(records.LUMA, wide, strict=True))
         )
@@ -102,8 +114,7 @@ def _fit(patch: Array, guess: Any, views: Any, prior: Array, moves: Array) -> Ma
         strength = sum(take(features[k].ravel(), rim) * normals[k] for k in range(2)) ** 2
         y = jnp.concatenate([*(take(channel.ravel(), points) for channel in window), strength])
         y = jnp.maximum(y, 0) - take(views.centre, view)
-        free = (jnp.arange(records.COORDINATES) >= MOTION.stop) | (index < moves)
-        U = take(views.basis, view) * free[:, None]
+        U = take(views.basis, view)
         c = jnp.pad(light, (GAIN, records.COORDINATES - OFFSET - 1))
         trusted = take(trust.ravel(), jnp.concatenate([points, rim]))
         for rho in ("HS", "GM"):
@@ -112,7 +123,7 @@ def _fit(patch: Array, guess: Any, views: Any, prior: Array, moves: Array) -> Ma
 
     blanks = ((height, width), records.COORDINATES, (channels, height, width), (4, height, width))
     start = guess, *(jnp.zeros(shape, prior.dtype) for shape in blanks)
-    guess, _, c, window, features = lax.fori_loop(0, moves + 1, step, start)
+    guess, _, c, window, features = lax.fori_loop(0, steps, step, start)
 
     image, inside, others = (
         take(table, guess.view) for table in (views.images, views.inside, views.neighbours)
@@ -123,8 +134,7 @@ def _fit(patch: Array, guess: Any, views: Any, prior: Array, moves: Array) -> Ma
     )
     counted, window = inside * (window[0] >= 0), jnp.maximum(window, 0)
     b = pixel_weights(window - reconstruction, 1 + c[GAIN], take(views.leeway, guess.view), rho="GM")
-    near, share = blur(jnp.stack([b * counted, inside]), sigma=records.WEIGHT_BLUR)
-    confidence = near / (share + 1e-3)
+    confidence = blur(b * counted, sigma=records.WEIGHT_BLUR) / take(views.coverage, guess.view)
     score = (confidence * features * take(views.filters, guess.view)).sum()
     likeness = jnp.maximum(correlation(window, image, counted), 0) ** 4 * counted.sum() / inside.sum()
     return Match(
@@ -133,5 +143,5 @@ def _fit(patch: Array, guess: Any, views: Any, prior: Array, moves: Array) -> Ma
 
 
 @jax.jit
-def fit_candidates(candidates: Candidates, views: Views, prior: Array, moves: Array) -> Match:
-    return jax.vmap(lambda patch, guess: _fit(patch, guess, views, prior, moves))(*candidates)
+def fit_candidates(candidates: Candidates, views: Views, prior: Array, steps: Array) -> Match:
+    return jax.vmap(lambda patch, guess: _fit(patch, guess, views, prior, steps))(*candidates)

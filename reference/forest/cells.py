@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from reference.arrays import Bytes, Integers
+from reference.arrays import Bytes, Floats, Integers
 from reference.forest.descent import descend_image
 from reference.forest.filters import box_sum, orientation_weights
-from reference.forest.records import CELL, CELL_PATCH, CellImage, CellTile, Voters
+from reference.forest.records import CELL, CELL_PATCH, CellImage, CellTile, Trees, Voters, Windows
 from reference.forest.votes import cast_votes
 
 _TENT = np.array([1, 2, 3, 3, 2, 1])
@@ -31,17 +31,27 @@ def cell_channels(image: CellImage) -> Bytes:
     )
 
 
-def cell_votes(tile: CellTile, voters: Voters) -> tuple[Integers, Bytes]:
-    """A tile's Hough image, as from `cast_votes`, and its own cells' channels, as (h, w, 11).
-
-    Besides its leaves, each patch votes with its middle cell, in proportion to the cell's channels.
-    """
+def cell_votes(tile: CellTile, trees: Trees, stamps: Integers) -> tuple[Integers, Bytes]:
+    """A tile's Hough image, as from `cast_votes`, and its own cells' channels, as (h, w, 11)."""
     channels, half = cell_channels(tile.image), CELL_PATCH // 2
-    leaves = descend_image(channels, voters.trees, patch=CELL_PATCH, stride=1)
-    hough = cast_votes(leaves, tile.present, voters.stamps)
-    cells = np.moveaxis(channels[:, half:-half, half:-half], 0, -1)
-    levels = (cells.astype(np.int32) - voters.neutral) * tile.present[..., None]
-    h, w = tile.present.shape
-    for i, j in np.ndindex(voters.stamps.shape[1:]):
-        hough[i : i + h, j : j + w] += levels @ voters.cell_stamps[:, i, j]
-    return hough, cells
+    leaves = descend_image(channels, trees, patch=CELL_PATCH, stride=1)
+    return cast_votes(leaves, tile.present, stamps), np.moveaxis(channels[:, half:-half, half:-half], 0, -1)
+
+
+def window_leaves(channels: Bytes, trees: Trees) -> Integers:
+    """(n, T, H, W): the leaves that the patches of each window reach."""
+    return np.array(
+        [descend_image(np.moveaxis(w, -1, 0), trees, patch=CELL_PATCH, stride=1) for w in channels]
+    )
+
+
+def window_votes(windows: Windows, voters: Voters) -> tuple[Integers, Floats]:
+    """The votes for each window's centre: (n, H, W) from each patch's leaves, and (n, 5) from all the cells."""
+    rows, columns = np.indices(windows.present.shape[1:])
+    # A patch at offset d from the centre reaches it with its vote at −d.
+    votes = voters.stamps[window_leaves(windows.channels, voters.trees), -1 - rows, -1 - columns]
+    half = CELL_PATCH // 2
+    levels = windows.channels[:, half:-half, half:-half].astype(float) - voters.neutral
+    return votes.sum(axis=1) * windows.present, np.tensordot(
+        levels * windows.present[..., None], voters.cell_weights, 3
+    )

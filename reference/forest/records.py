@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from reference.arrays import Bytes, Flags, Integers
+from reference.arrays import Bytes, Flags, Floats, Integers
 
 PATCH = 16
 """The side of the paper's patches, in pixels."""
@@ -71,8 +71,6 @@ CELL_PATCH = 5
 """The side of its patches, in cells."""
 CELL_HALO = 6
 """Pixels that a cell's channels read beyond it: a cell for contrast, one for pooling, one for the gradient."""
-LARGEST_CELL_WEIGHT = 4096
-"""This keeps a cell's sum of products below 2²⁴, up to which float32 holds whole numbers exactly."""
 
 
 class CellImage(NamedTuple):
@@ -88,13 +86,23 @@ class CellTile(NamedTuple):
     present: Flags
 
 
+class Windows(NamedTuple):
+    """n places where the object may be, each with the H × W patches that vote for it."""
+
+    channels: Bytes
+    """(n, H + CELL_PATCH − 1, W + CELL_PATCH − 1, CELL_CHANNELS)"""
+    present: Flags
+    """(n, H, W): the patches that lie on the image."""
+
+
 class Voters(NamedTuple):
-    """What votes in the default forest. Votes are signed, and in fixed point."""
+    """What votes on a window of the default forest. Votes are signed."""
 
     trees: Trees
     stamps: Integers
-    """(L, H, W): the votes of each leaf."""
-    cell_stamps: Integers
-    """(CELL_CHANNELS, H, W): the votes of a patch's middle cell, for each level above `neutral`."""
-    neutral: Integers
+    """(L, H, W): the votes of each leaf, in fixed point."""
+    cell_weights: Floats
+    """(H, W, CELL_CHANNELS, 5): how a patch's middle cell votes, for each level above `neutral`: on the score,
+    on the shift of the box across and down, and on the logarithms of its width and height."""
+    neutral: Bytes
     """(CELL_CHANNELS,): the mean of background."""

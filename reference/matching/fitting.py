@@ -12,7 +12,7 @@ from reference.eigenspace.records import Rho
 from reference.eigenspace.robust import weight
 from reference.matching import records
 from reference.matching.edges import blur, edge_features
-from reference.matching.records import BLEND, GAIN, MOTION, OFFSET, Candidates, Guess, Match, Views
+from reference.matching.records import BLEND, GAIN, MISSING, MOTION, OFFSET, Candidates, Guess, Match, Views
 
 
 def sample_window(patch: Integers, pose: Matrix, *, height: int, width: int) -> Floats:
@@ -20,7 +20,9 @@ def sample_window(patch: Integers, pose: Matrix, *, height: int, width: int) -> 
     rows, columns = np.indices((height, width))
     x, y = np.tensordot(pose, [columns - (width - 1) / 2, rows - (height - 1) / 2, np.ones_like(rows)], 1)
     left, top = np.floor(x).astype(int), np.floor(y).astype(int)
-    levels = np.pad(np.where(patch < 0, np.nan, patch), ((0, 0), (1, 1), (1, 1)), constant_values=np.nan)
+    levels = np.pad(
+        np.where(patch == MISSING, np.nan, patch), ((0, 0), (1, 1), (1, 1)), constant_values=np.nan
+    )
     window = np.zeros((len(patch), height, width))
     for row in (top, top + 1):
         for column in (left, left + 1):
@@ -37,11 +39,9 @@ def nearest_view(features: Floats, trust: Floats, views: Views) -> Integers:
 
 def edge_trust(features: Floats, edges: Floats, energy: Floats) -> Floats:
     """How far the edges around each pixel agree with the view's. This needs no estimate of the light."""
-    agreement, expected = blur(
-        np.array([(features * edges).sum(axis=0), energy]), sigma=records.AGREEMENT_BLUR
-    )
+    agreement = blur((features * edges).sum(axis=0), sigma=records.AGREEMENT_BLUR)
     low, high = records.AGREEMENT_RAMP
-    return ((agreement / (expected + records.LEAST_ENERGY) - low) / (high - low)).clip(records.LEAST_TRUST, 1)
+    return ((agreement / (energy + records.LEAST_ENERGY) - low) / (high - low)).clip(records.LEAST_TRUST, 1)
 
 
 def pixel_weights(w: Floats, gain: Floats, sigma: Floats, *, rho: Rho) -> Floats:
@@ -87,10 +87,10 @@ def correlation(window: Floats, image: Floats, counted: Floats) -> Floats:
     return (a * b * counted).sum() / np.sqrt((a * a * counted).sum() * (b * b * counted).sum() + 1)
 
 
-def _fit(patch: Integers, guess: Guess, views: Views, prior: Vector, moves: int) -> Match:
+def _fit(patch: Integers, guess: Guess, views: Views, prior: Vector, steps: int) -> Match:
     (pose, view, light), (_, channels, height, width) = guess, views.images.shape
     trust = None
-    for step in range(moves + 1):
+    for _ in range(steps):
         wide = sample_window(patch, pose, height=height + 2, width=width + 2)
         features = edge_features(
             wide[0] if channels == 1 else np.tensordot(records.LUMA, wide, 1), views.softness
@@ -103,10 +103,8 @@ def _fit(patch: Integers, guess: Guess, views: Views, prior: Vector, moves: int)
         points, rim = views.points[view], views.rim[view]
         strength = (features[:2].reshape(2, -1)[:, rim] * views.normals[view]).sum(axis=0) ** 2
         y = np.concatenate([window.reshape(channels, -1)[:, points].ravel(), strength]) - views.centre[view]
-        U, c = views.basis[view].copy(), np.zeros(records.COORDINATES)
+        U, c = views.basis[view], np.zeros(records.COORDINATES)
         c[[GAIN, OFFSET]] = light
-        if step == moves:
-            U[MOTION] = 0
         trusted = trust.ravel()[np.concatenate([points, rim])]
         for rho in ("HS", "GM"):
             c = tangent_step(y, c, U, trusted, prior, views.sigma, channels=channels, rim=len(rim), rho=rho)
@@ -116,9 +114,7 @@ def _fit(patch: Integers, guess: Guess, views: Views, prior: Vector, moves: int)
     towards = (views.images[others] - image) * views.inside[others, None]
     reconstruction = (1 + c[GAIN]) * image + c[OFFSET] + np.tensordot(c[BLEND], towards, 1)
     b = pixel_weights(window - reconstruction, 1 + c[GAIN], views.leeway[view], rho="GM") * seen
-    confidence = blur(b * inside, sigma=records.WEIGHT_BLUR) / (
-        blur(inside, sigma=records.WEIGHT_BLUR) + 1e-3
-    )
+    confidence = blur(b * inside, sigma=records.WEIGHT_BLUR) / views.coverage[view]
     score = (confidence * features * views.filters[view]).sum()
     score += views.kinship * (
         max(correlation(window, image, inside * seen), 0) ** 4 * (inside * seen).sum() / inside.sum() - score
@@ -126,15 +122,15 @@ def _fit(patch: Integers, guess: Guess, views: Views, prior: Vector, moves: int)
     return Match(Guess(pose, view, light), score, window, reconstruction, confidence)
 
 
-def fit_candidates(candidates: Candidates, views: Views, prior: Vector, moves: int) -> Match:
-    """Move each candidate `moves` times, then fit it once more where it lies and score it.
+def fit_candidates(candidates: Candidates, views: Views, prior: Vector, steps: int) -> Match:
+    """Sample, fit and move each candidate `steps` times, and score the last fit.
 
     The score is the robust weights times the agreement of the edges. Flat background earns weights and no
     agreement; busy background earns some agreement and no weights.
     """
     guesses = map(Guess._make, zip(*candidates.guesses, strict=True))
     fits = [
-        _fit(patch, guess, views, prior, moves)
+        _fit(patch, guess, views, prior, steps)
         for patch, guess in zip(candidates.patches, guesses, strict=True)
     ]
     found, *rest = zip(*fits, strict=True)

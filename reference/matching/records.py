@@ -9,6 +9,8 @@ from reference.arrays import Bytes, Flags, Floats, Integers
 
 CELL = 3
 """Candidates are sought on a grid of cells this many pixels wide."""
+MISSING = 0
+"""In a patch, the level of a pixel that is missing. Black itself is raised to 1."""
 LUMA = (0.299, 0.587, 0.114)
 AGREEMENT_BLUR = 2.0
 """Pixels over which edges must agree before the object counts as visible there."""
@@ -50,10 +52,12 @@ class Views(NamedTuple):
     """(V, C, h, w)"""
     inside: Floats
     """(V, h, w): 1 on the object, else 0."""
+    coverage: Floats
+    """(V, h, w): `inside`, blurred by WEIGHT_BLUR, and kept above 0."""
     edges: Floats
     """(V, 4, h, w): the edge features that the view should show."""
     energy: Floats
-    """(V, h, w): the agreement with `edges` that an unhidden view reaches."""
+    """(V, h, w): the agreement with `edges` that an unhidden view reaches, blurred by AGREEMENT_BLUR."""
     filters: Floats
     """(V, 4, h, w): `edges`, whitened against clutter, and scaled to give an unhidden view 1."""
     power: Floats
@@ -91,8 +95,8 @@ class Guess(NamedTuple):
 
 
 class Candidates(NamedTuple):
-    patches: Integers
-    """(n, C, side, side), with −1 for a missing pixel."""
+    patches: Bytes
+    """(n, C, side, side)"""
     guesses: Guess
 
 
