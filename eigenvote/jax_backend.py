@@ -57,4 +57,6 @@ class JaxBackend:
         stacked = jax.tree.map(lambda *leaves: np.stack(leaves), *filled)
         spread = jax.device_put(stacked, NamedSharding(self._mesh, PartitionSpec("pieces")))
         leaves, structure = jax.tree.flatten(jax.device_get(batched(spread, shared)))
-        return [structure.unflatten(leaf[index] for leaf in leaves) for index in range(len(pieces))]
+        return [
+            jax.tree.unflatten(structure, [leaf[index] for leaf in leaves]) for index in range(len(pieces))
+        ]

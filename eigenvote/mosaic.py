@@ -68,7 +68,10 @@ class Mosaic:
         return whole[top:, left:][: self.owner.shape[0], : self.owner.shape[1]]
 
     def peaks(self, scores: np.ndarray, floor: float) -> tuple[Integers, Integers]:
-        """The pictures and cells of the local maxima that reach `floor`. Of equal neighbours, the first wins."""
+        """The pictures and cells of the local maxima that reach `floor`.
+
+        Of equal neighbours, the first wins.
+        """
         padded = np.full(np.add(scores.shape, 2), _lowest(scores), scores.dtype)
         centre = padded[1:-1, 1:-1]
         np.copyto(centre, scores, where=self.owner >= 0)

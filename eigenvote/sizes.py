@@ -57,12 +57,12 @@ class Sizes:
         return self.window / (np.asarray(scale)[..., None] * self.typical)
 
     def levels(self, shape: tuple[int, ...], scales: Floats) -> tuple[Floats, Integers]:
-        """Those of `scales` at which the object fits an image of `shape`, and the image's (width, height) at each."""
+        """The `scales` at which the object fits an image of `shape`, and its (width, height) at each."""
         frames = (shape[1::-1] * self.zoom(scales)).round()
         if frames.prod(axis=1).max() > 2 * MAX_PIXELS:
             raise InputError(
                 f"an image of {shape[1]}×{shape[0]} would have to be enlarged past {2 * MAX_PIXELS:,} pixels "
-                f"to find objects of scale {scales.min():.3g}. Raise the low end of scales, or search a region."
+                f"to find objects of scale {scales.min():.3g}. Raise the lowest scale, or search a region."
             )
         fits = (frames >= LEAST_COVER * np.array(self.window)).all(axis=1)
         return scales[fits], frames[fits].astype(int)

@@ -8,10 +8,6 @@ from functools import cache
 from itertools import islice
 from typing import TypeVar
 
-import numpy as np
-
-from reference.arrays import Integers
-
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -43,8 +39,3 @@ def groups(items: Iterable[T], size: int) -> Iterator[list[T]]:
     remaining = iter(items)
     while group := list(islice(remaining, size)):
         yield group
-
-
-def batches(count: int, size: int) -> Iterator[Integers]:
-    """The indices of `count` rows, in batches of one size for a kernel. The last row fills the last batch up."""
-    return (np.minimum(np.arange(start, start + size), count - 1) for start in range(0, count, size))

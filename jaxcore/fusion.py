@@ -14,8 +14,8 @@ def apart(stage: Callable[..., R], *arguments: Any) -> R:
     """`stage(*arguments)`, computed once and stored.
 
     On a CPU, XLA recomputes cheap arithmetic for every neighbour that a filter reads, and leaves scalar
-    whatever it fuses into a gather. It drops `optimization_barrier` before it fuses, but does not fuse across a
-    branch whose outcome it cannot see.
+    whatever it fuses into a gather. It drops `optimization_barrier` before it fuses, but does not fuse across
+    a branch whose outcome it cannot see.
     """
 
     def never(*arguments: Any) -> R:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from conformance.checks import STEP, Call, Twin, call, each, seeded, whole_run
-from reference.arrays import Floats, Integers
+from reference.arrays import Bytes, Floats
 from reference.matching import candidates, edges, fitting
 from reference.matching.records import CELL, COORDINATES, MISSING, Banks, Candidates, CoarseTile, Guess, Views
 
@@ -15,7 +15,7 @@ def _with_holes(rng: Rng, *shape: int) -> Floats:
     return np.where(rng.random(shape) < 0.05, -1, rng.uniform(0, 255, shape))
 
 
-def _patches(rng: Rng, *shape: int) -> Integers:
+def _patches(rng: Rng, *shape: int) -> Bytes:
     smooth = edges.blur(rng.uniform(0, 255, shape), sigma=1.0)
     return np.where(rng.random((*shape[:-3], 1, *shape[-2:])) < 0.02, MISSING, smooth).astype(np.uint8)
 

@@ -48,11 +48,19 @@ def command(
     split: options.Split = None,
     label: Annotated[str | None, Option(help="Report this label in place of the model's.")] = None,
     backend: options.Backend = "jax",
+    coordinator: Annotated[
+        str | None, Option(metavar="HOST:PORT", help="Share the images among processes, which meet here.")
+    ] = None,
+    processes: Annotated[int | None, Option(help="How many processes meet at the coordinator.")] = None,
+    process: Annotated[
+        int | None, Option(help="This one's number, from 0. It is added to --out's name.")
+    ] = None,
 ) -> None:
     """Find a model's object in images."""
     use_compilation_cache(backend)
     from eigenvote.api import load
-    from eigenvote.evaluation.writers import WRITERS
+    from eigenvote.cluster import join_cluster, own_share
+    from eigenvote.evaluation.writers import WRITERS, CocoResults
     from eigenvote.images import as_pixels
     from eigenvote.resampling import to_grey
 
@@ -60,6 +68,10 @@ def command(
         raise UsageError("--images and --split go with --dataset. Name photos after the model.")
     known = None if dataset is None else open_dataset(dataset, images, None, split)
     batch = Batch(photos, [sample.image for sample in known.samples] if known and not photos else ())
+    if coordinator is not None and processes is not None and process is not None and backend == "jax":
+        join_cluster(coordinator, processes, process)
+    elif (coordinator, processes, process) != (None, None, None):
+        raise UsageError("--coordinator, --processes and --process go together, with the jax backend.")
     detector = load(model, backend)
     detector.label = label or detector.label
 
@@ -67,6 +79,10 @@ def command(
     open_writer: Callable[[IO[str]], Writer] = WRITERS[chosen]
     if chosen == "coco" and known and known.format == "coco":
         open_writer = _with_ids_of(known, batch.paths, detector.label)
+    elif chosen == "coco" and coordinator:
+        open_writer = partial(CocoResults, image_ids={str(path): n for n, path in enumerate(batch.paths, 1)})
+    if coordinator:
+        batch.paths, out = list(own_share(batch.paths)), out and out.with_stem(f"{out.stem}.{process}")
     mask = None if ignore is None else to_grey(as_pixels(ignore))
     results = detector.detect_many(
         batch.paths,

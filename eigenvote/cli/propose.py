@@ -31,6 +31,7 @@ def command(
     """List boxes that are likely to hold an object of any class."""
     use_compilation_cache(backend)
     from eigenvote.evaluation.writers import WRITERS
+    from eigenvote.images import as_pixels
     from eigenvote.objectness.api import load_objectness, propose
     from eigenvote.streaming import stream
 
@@ -40,5 +41,5 @@ def command(
     def propose_for(group: Sequence[Bytes]) -> list[Detections]:
         return [propose(pixels, count, preset, own, backend) for pixels in group]
 
-    results = stream(propose_for, batch.paths, 1, keep_going=True)
+    results = stream(as_pixels, propose_for, batch.paths, 1, keep_going=True)
     batch.write(results, WRITERS[chosen_format(format, out)], out, draw, [model])

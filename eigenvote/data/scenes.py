@@ -73,7 +73,8 @@ def background_boxes(
     chances = np.sqrt([_background_windows(scene) + 0.01 for scene in scenes])
     for scene, tries in zip(scenes, rng.multinomial(4 * count, chances / chances.sum()), strict=True):
         frame = np.array(scene.pixels.shape[1::-1])
-        size = np.exp(rng.uniform(*np.log(scene.sizes.scales), (tries, 1))) * scene.sizes.typical
+        low, high = np.log(scene.sizes.scales)
+        size = np.exp(rng.uniform(low, high, (tries, 1))) * scene.sizes.typical
         size *= (frame / size).min(axis=1, keepdims=True).clip(max=1)
         boxes = around(size / 2 + rng.random((tries, 2)) * (frame - size), size)
         found += [(scene, box) for box in boxes[scene.is_background(boxes)]]

@@ -31,7 +31,10 @@ UPRIGHT = (0.0, 0.0)
 PROMISING = 0.8
 """Of the calibrated threshold: see `Matcher.search`."""
 POSE_DISCOUNT = 0.08
-"""Background scores higher the more poses are tried. Discounting for that lets one threshold serve any search."""
+"""Background scores higher the more poses are tried.
+
+Discounting for that lets one threshold serve any search.
+"""
 THRESHOLDS = 0.12, 0.5
 CLUTTER_MARGIN, PHOTO_MARGIN = 1.8, 1.15
 MOST_NEGATIVES = 40

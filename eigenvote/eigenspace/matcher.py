@@ -14,8 +14,8 @@ from eigenvote.backend import Backend
 from eigenvote.eigenspace.views import prepare_banks, turn
 from eigenvote.mosaic import Mosaic, cells_for
 from eigenvote.resampling import to_grey
+from eigenvote.rows import batches, select
 from eigenvote.search import Range
-from eigenvote.threads import batches
 from reference.arrays import Bytes, Flags, Floats, Integers
 from reference.matching.candidates import coarse_scores
 from reference.matching.fitting import fit_candidates
@@ -53,7 +53,7 @@ class Matches:
     visible: Floats
 
     def __getitem__(self, rows: Any) -> "Matches":
-        guesses = Guess(*(field[rows] for field in self.guesses))
+        guesses = select(self.guesses, rows)
         return Matches(self.levels[rows], self.corners[rows], guesses, self.scores[rows], self.visible[rows])
 
 
@@ -65,7 +65,10 @@ class Matcher:
     def __init__(
         self, views: Views, originals: int, whitener: Floats, components: int, backend: Backend
     ) -> None:
-        """The first pass tries the first `originals` of the views. It is too coarse to need those in between."""
+        """The first pass tries the first `originals` of the views.
+
+        It is too coarse to need those in between.
+        """
         self.views, self._backend, self._held = views, backend, backend.hold(views)
         self._originals = originals
         height, width = views.inside.shape[1:]
@@ -127,7 +130,10 @@ class Matcher:
         return matches
 
     def prior(self, scaled: bool, turned: bool) -> Floats:
-        """The inverse variances of the coordinates c. Neighbouring pixels are not independent, hence the factor."""
+        """The inverse variances of the coordinates c.
+
+        Neighbouring pixels are not independent, hence the factor.
+        """
         spreads = [2, 2, 0.08 if scaled else 0.02, 0.1 if turned else 0.02, 0.05, 0.05, 0.3, 30, 0.5, 0.5]
         return (E_("PRI", 4.0) / np.square(spreads)).astype(np.float32)
 
@@ -161,7 +167,7 @@ class Matcher:
 
         def batch(rows: Integers) -> Candidates:
             cut = np.array([patches[level][y, x] for level, x, y in map(places.__getitem__, rows)])
-            return Candidates(cut, Guess(*(field[rows] for field in matches.guesses)))
+            return Candidates(cut, select(matches.guesses, rows))
 
         return self._backend.map(
             fit_candidates, map(batch, batches(len(places), BATCH)), self._held, prior, np.int32(steps)
@@ -193,7 +199,10 @@ class Matcher:
         ), scores[*cells.T]
 
     def _quotas(self, levels: Sequence[Level], angles: Range) -> Floats:
-        """How many candidates each image starts with. With more poses, more false peaks outrank a hidden object."""
+        """How many candidates each image starts with.
+
+        With more poses, more false peaks outrank a hidden object.
+        """
         images = [level.image for level in levels]
         room = np.zeros(max(images) + 1)
         np.maximum.at(room, images, [math.prod(level.pixels.shape[:2]) / self._area for level in levels])

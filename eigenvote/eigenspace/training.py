@@ -1,14 +1,14 @@
 """Cutting the training views, and learning what the default eigenspace model stores."""
 
 import math
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
 from eigenvote.boxes import areas, around, centres, sizes
 from eigenvote.clutter import draw_clutter
-from eigenvote.data.examples import Examples
+from eigenvote.data.examples import Examples, Photo
 from eigenvote.eigenspace.morphing import in_between
 from eigenvote.eigenspace.views import INSIDE, gradient, luma
 from eigenvote.eigenspace.whitening import learn_whitener
@@ -26,9 +26,11 @@ MARGIN = 2
 SMALLEST_SIDE, THINNEST, LONGEST = 32, 14, 192
 """Smaller or thinner objects are enlarged, at most twofold; longer ones are reduced."""
 MOST_CUT = 2000
+FEWEST_PIXELS = 8
+SCALE_MARGIN = 0.85, 1.15
 SIGMA, LEAST_SIGMA = 0.3, 6.0
 """σρ is this share of the spread of the object's levels, and no less than this many levels."""
-SOFTNESS = 0.25, 2.5, 7.0
+SOFTNESS, SOFTNESS_BOUNDS = 0.25, (2.5, 7.0)
 """An edge counts half at this share of the object's strong gradients, within these bounds."""
 CLUTTER = 12, (320, 240)
 
@@ -36,55 +38,45 @@ CLUTTER = 12, (320, 240)
 def learn_views(examples: Examples, side: int, most: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
     """The model's arrays, but for the whiteners. Views keep their shapes, and all get one area."""
     boxes = np.concatenate([photo.boxes for photo in examples.photos])
-    typical = typical_size(boxes)
     numbers = np.sort(rng.permutation(len(boxes))[:MOST_CUT])
     boxes = boxes[numbers]
-    units = np.sqrt(areas(boxes) / typical.prod())
-    frames = sizes(boxes) / units[:, None]
-    bounds = np.array([_mask_bounds(box, mask) for box, _, mask in _objects(examples, numbers, decode=False)])
-    bounds = ((bounds - np.tile(centres(boxes), 2)) / units[:, None]).clip(
-        *np.tile([[-0.75], [0.75]] * typical, 2)
-    )
-    union = np.concatenate([bounds[:, :2].min(axis=0), bounds[:, 2:].max(axis=0)])
-    zoom = _zoom(sizes(union), side)
-    # At a zoom of 1, whole pixels stay whole, and the views are not blurred.
-    low = np.floor((union[:2] + typical / 2) * zoom + 1e-6) - MARGIN
-    width, height = (np.ceil((union[2:] + typical / 2) * zoom - 1e-6) + MARGIN - low).astype(int).tolist()
-    region = (np.concatenate([low, low + (width, height)]) / zoom) - np.tile(typical / 2, 2)
+    typical = typical_size(boxes)
+    scales = np.sqrt(areas(boxes) / typical.prod())
+    middles = np.tile(centres(boxes), 2)
+    bounds = [
+        _mask_bounds(photo.boxes[index], photo.mask(index)) for photo, index in _objects(examples, numbers)
+    ]
+    region, window, zoom = _window_around((bounds - middles) / scales[:, None], typical, side)
 
-    cuts = []
-    for (box, pixels, mask), unit in zip(_objects(examples, numbers, decode=True), units, strict=True):
-        cuts.append(_cut_view(pixels, mask, box, np.tile(centres(box), 2) + unit * region, width, height))
+    load = lru_cache(1)(lambda photo: photo.load())
+    places = zip(
+        _objects(examples, numbers), track(middles + scales[:, None] * region, "Cutting views"), strict=True
+    )
+    cuts = [
+        _cut_view(load(photo), photo.mask(k), photo.boxes[k], place, window) for (photo, k), place in places
+    ]
     images, masks, outlines = map(np.array, zip(*cuts, strict=True))
     if np.abs(images - images.mean(axis=1, keepdims=True)).max() < 2:
         images = images[:, :1]
-    usable = np.flatnonzero((masks > INSIDE).sum(axis=(1, 2)) >= 8)
+    usable = np.flatnonzero((masks > INSIDE).sum(axis=(1, 2)) >= FEWEST_PIXELS)
     if not len(usable):
-        raise InputError(
-            f"{examples.photos[0].name}: the object is too small or too thin to learn. Use larger views."
-        )
+        raise InputError(f"{examples.photos[0].name}: the object is too small or too thin. Use larger views.")
     kept = usable[_most_different(images[usable] * masks[usable, None], most)]
-    images, masks = images[kept], masks[kept]
-
-    between, covers, pairs = in_between(images, masks)
-    images, masks = np.concatenate([images, between]), np.concatenate([masks, covers])
+    between, covers, pairs = in_between(images[kept], masks[kept])
+    images, masks = np.concatenate([images[kept], between]), np.concatenate([masks[kept], covers])
     kept = np.concatenate([kept, kept[pairs[:, 0]]])
 
-    inside = masks > INSIDE
-    spread = np.median([view[:, within].std() for view, within in zip(images, inside, strict=True)])
-    strong = np.quantile(np.hypot(*gradient(luma(images)))[inside], 0.9)
-    same_size = examples.cropped and np.ptp(units) < 0.02
-    searched = Sizes.of_boxes(boxes, (width, height), (1, 1) if same_size else (0.85, 1.15))
-    return Sizes(
-        np.array([width, height]) / zoom, (width, height), (1.0, 1.0) if same_size else searched.scales
-    ).arrays() | {
+    one_size = examples.cropped and np.ptp(scales) < 0.02
+    searched = (1.0, 1.0) if one_size else Sizes.of_boxes(boxes, window, SCALE_MARGIN).scales
+    frames = around(np.tile(-centres(region), (len(boxes), 1)), sizes(boxes) / scales[:, None])
+    return {
+        **Sizes(sizes(region), window, searched).arrays(),
+        **_contrasts(images, masks > INSIDE),
         "images": images.round().clip(0, 255).astype(np.uint8),
         "masks": (255 * masks).round().astype(np.uint8),
         "outlines": outlines[kept],
-        "frames": around(np.tile(-centres(region), (len(kept), 1)), frames[kept]) * zoom,
+        "frames": zoom * frames[kept],
         "numbers": numbers[kept].astype(np.int32),
-        "sigma": np.array(max(SIGMA * float(spread), LEAST_SIGMA)),
-        "softness": np.array(float(np.clip(SOFTNESS[0] * strong, *SOFTNESS[1:]))),
     }
 
 
@@ -94,7 +86,10 @@ def draw_backgrounds(rng: np.random.Generator) -> list[Bytes]:
 
 
 def learn_whiteners(backgrounds: Sequence[Bytes], softness: float, views: int) -> dict[str, np.ndarray]:
-    """Whitening favours fine detail. The fewer the views, the less of that is known to recur, so the more it is damped."""
+    """Whitening favours fine detail.
+
+    The fewer the views, the less of that is known to recur, so the more it is damped.
+    """
     greys = [to_grey(pixels)[:194, :290].astype(np.float32) for pixels in backgrounds]
     return {
         "coarse_whitener": learn_whitener(
@@ -104,49 +99,58 @@ def learn_whiteners(backgrounds: Sequence[Bytes], softness: float, views: int) -
     }
 
 
-def _objects(
-    examples: Examples, numbers: Integers, decode: bool
-) -> Iterator[tuple[Floats, Any, Flags | None]]:
-    """The box, the photo's pixels and the mask of each object with one of these numbers."""
-    first = 0
-    for photo in track(examples.photos, "Cutting views") if decode else examples.photos:
-        wanted = numbers[(numbers >= first) & (numbers < first + len(photo.boxes))] - first
-        pixels = photo.load() if decode and len(wanted) else None
-        yield from ((photo.boxes[index], pixels, photo.mask(index)) for index in wanted)
-        first += len(photo.boxes)
+def _objects(examples: Examples, numbers: Integers) -> list[tuple[Photo, int]]:
+    """The photo of each object with one of these numbers, and its place among that photo's boxes."""
+    every = [(photo, index) for photo in examples.photos for index in range(len(photo.boxes))]
+    return [every[number] for number in numbers]
 
 
-def _mask_bounds(box: Floats, mask: np.ndarray | None) -> Floats:
+def _mask_bounds(box: Floats, mask: Flags | None) -> Floats:
     if mask is None or not mask.any():
         return box
     columns, rows = (np.flatnonzero(mask.any(axis=axis)) for axis in (0, 1))
     return np.array([columns[0], rows[0], columns[-1] + 1, rows[-1] + 1], float)
 
 
-def _zoom(size: Floats, side: int) -> float:
-    own = math.sqrt(size.prod())
-    wanted = max(min(side / own, 1), min(SMALLEST_SIDE, side) / own, THINNEST / size.min())
-    return float(min(wanted, 2, max(LONGEST, 2 * side) / size.max()))
+def _window_around(bounds: Floats, typical: Floats, side: int) -> tuple[Floats, tuple[int, int], float]:
+    """The region that holds all the views' `bounds`, from a box's centre; its size in the model; and the zoom."""
+    low = np.maximum(bounds[:, :2].min(axis=0), -0.75 * typical)
+    high = np.minimum(bounds[:, 2:].max(axis=0), 0.75 * typical)
+    own = math.sqrt((high - low).prod())
+    wanted = max(min(side / own, 1), min(SMALLEST_SIDE, side) / own, THINNEST / (high - low).min())
+    zoom = float(min(wanted, 2, max(LONGEST, 2 * side) / (high - low).max()))
+    # Counted from a box's corner, whole pixels stay whole at a zoom of 1, and the views are not blurred.
+    low = np.floor((low + typical / 2) * zoom + 1e-6) - MARGIN
+    high = np.ceil((high + typical / 2) * zoom - 1e-6) + MARGIN
+    width, height = (high - low).astype(int).tolist()
+    return np.concatenate([low, high]) / zoom - np.tile(typical / 2, 2), (width, height), zoom
+
+
+def _contrasts(images: Floats, inside: Flags) -> dict[str, np.ndarray]:
+    spread = np.median([view[:, within].std() for view, within in zip(images, inside, strict=True)])
+    strong = np.quantile(np.hypot(*gradient(luma(images)))[inside], 0.9)
+    return {
+        "sigma": np.array(max(SIGMA * float(spread), LEAST_SIGMA)),
+        "softness": np.array(float(np.clip(SOFTNESS * strong, *SOFTNESS_BOUNDS))),
+    }
 
 
 def _cut_view(
-    pixels: Bytes, mask: np.ndarray | None, box: Floats, region: Floats, width: int, height: int
-) -> tuple[Floats, Floats, np.ndarray]:
-    """One view as (3, h, w); the share of each pixel that the object covers; and where its outline is real."""
+    pixels: Bytes, mask: Flags | None, box: Floats, region: Floats, window: tuple[int, int]
+) -> tuple[Floats, Floats, bool]:
+    """One view as (3, h, w), the share of each pixel that the object covers, and whether it had a mask."""
     low, high = np.floor(box[:2]).astype(int), np.ceil(box[2:]).astype(int)
     part = np.s_[low[1] : high[1], low[0] : high[0]]
     colours = to_rgb(np.ascontiguousarray(pixels[part]))
     on_object = np.ones(colours.shape[:2], bool) if mask is None else mask[part]
     layers = np.dstack([colours * on_object[..., None], 255 * on_object]).astype(np.uint8)
     layers, region = np.pad(layers, ((1, 1), (1, 1), (0, 0))), region - np.tile(low - 1, 2)
-    *levels, covered = (
-        cut(layer, region, width, height).astype(float) for layer in np.moveaxis(layers, -1, 0)
-    )
+    *levels, covered = (cut(layer, region, *window).astype(float) for layer in np.moveaxis(layers, -1, 0))
     covered /= 255
     # Beyond the object its own levels go on, so that the outline adds no false gradient.
     spread = blur(np.array(levels), sigma=1.5) / (blur(covered, sigma=1.5) + 1e-4)
     image = np.where(covered > 0.5, levels / np.maximum(covered, 0.5), spread)
-    return image, covered, np.array(mask is not None)
+    return image, covered, mask is not None
 
 
 def _most_different(views: Floats, most: int) -> Integers:

@@ -130,7 +130,7 @@ def prepare_views(
         np.array(KINSHIP / len(images)),
         np.array(softness),
     )
-    return Views(*(np.array(a, np.float32 if a.dtype.kind == "f" else np.int32, order="C") for a in views))
+    return Views._make(np.array(a, np.float32 if a.dtype.kind == "f" else np.int32, order="C") for a in views)
 
 
 def turn(angle: float | Floats) -> Floats:

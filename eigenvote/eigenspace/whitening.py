@@ -1,7 +1,8 @@
 """Discounting what any background has: long straight edges and smooth shading.
 
 With Σ the covariance of clutter's edge features, Σ⁻¹·t is the filter that best tells the pattern t from
-clutter. Σ is the same everywhere in an image, so its inverse is a small convolution, found by Fourier transform.
+clutter. Σ is the same everywhere in an image, so its inverse is a small convolution, found by Fourier
+transform.
 """
 
 from collections.abc import Iterable

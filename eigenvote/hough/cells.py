@@ -1,6 +1,5 @@
 """Images as the default forest sees them: pyramids of cells, and windows on them."""
 
-import os
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
@@ -16,9 +15,9 @@ from reference.arrays import Bytes, Floats, Integers
 from reference.forest.cells import cell_channels
 from reference.forest.records import CELL, CELL_HALO, CELL_PATCH, CellImage, Windows
 
-TILE = eval(os.environ.get("TILE", "(56, 56)"))
+TILE = 56, 56
 HALF_PATCH = CELL_PATCH // 2
-CONTEXT = int(os.environ.get("CTX", 1))
+CONTEXT = 1
 """Cells around an object whose patches vote too."""
 WINDOWS_PER_CALL = 32
 _LIFT = np.rint(np.sqrt(255 * np.arange(256))).astype(int).tolist()
@@ -82,7 +81,10 @@ def tiled(pictures: Sequence[Picture], gap: Pair) -> tuple[Mosaic, Iterator[Cell
 
 
 def windows_at(channels: Bytes, cells: Integers, low: Integers, high: Integers, shape: Pair) -> Windows:
-    """The windows around `cells` of a (H, W, C) image. Outside its `low` to `high`, a window's edge repeats."""
+    """The windows around `cells` of a (H, W, C) image.
+
+    Outside its `low` to `high`, a window's edge repeats.
+    """
     places = [
         cells[:, k, None] + np.arange(side + 2 * HALF_PATCH) - side // 2 - HALF_PATCH
         for k, side in enumerate(shape)

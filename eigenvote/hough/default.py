@@ -1,6 +1,5 @@
 """The default Hough detector: a class of objects, from about fifty boxes."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -26,9 +25,8 @@ from eigenvote.windows import typical_size, window_for
 from reference.arrays import Bytes, Floats
 from reference.forest.records import CELL, CELL_PATCH
 
-E_ = lambda n, d: type(d)(os.environ.get(n, d))
 SMALLEST_SIDE = 32
-SCALE_MARGIN = E_("LO", 0.85), 1.35
+SCALE_MARGIN = 0.85, 1.35
 
 
 @dataclass(frozen=True)
@@ -51,7 +49,7 @@ class HoughDetector(Detector[HoughSettings]):
     def __init__(self, stored: StoredArrays, settings: HoughSettings, backend: Backend) -> None:
         super().__init__(stored, settings, backend)
         self._sizes = Sizes.from_stored(stored)
-        self._forest = Forest(stored, self.window, backend)
+        self._forest = Forest(stored, self._sizes, backend)
         self._colour = bool(stored.take("colour", np.bool_))
 
     @classmethod
@@ -69,8 +67,8 @@ class HoughDetector(Detector[HoughSettings]):
         growth = Growth(
             settings.trees,
             settings.depth,
-            patches=E_("NP", 16_000),
-            tests=E_("NT", 96),
+            patches=16_000,
+            tests=96,
             thresholds=1,
             patch=CELL_PATCH,
         )

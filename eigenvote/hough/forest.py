@@ -1,6 +1,5 @@
-"""The default forest at work: votes on a shared pyramid, candidates, their boxes, and one box for each object."""
+"""The default forest at work: votes on a shared pyramid, candidates, and one box for each object."""
 
-import os
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -13,21 +12,22 @@ from eigenvote.hough.cells import WINDOWS_PER_CALL, Picture, pyramid, stamp_shap
 from eigenvote.hough.growing import stored_trees
 from eigenvote.model_file import StoredArrays
 from eigenvote.mosaic import Mosaic
+from eigenvote.rows import batches, select
 from eigenvote.search import geometric_steps
 from eigenvote.sizes import Sizes
-from eigenvote.threads import batches
 from reference.arrays import Bytes, Floats, Integers
 from reference.forest.cells import cell_votes, window_votes
 from reference.forest.records import CELL, CELL_CHANNELS, CELL_PATCH, CellTile, Trees, Voters, Windows
 
-E_ = lambda n, d: type(d)(os.environ.get(n, d))
 SCALE_STEP = 1.19
 STRONG = -0.3
-LEAST_CANDIDATES, CELLS_PER_CANDIDATE = E_("NC", 64), 1200
-"""A peak of the scouts is a candidate if it scores STRONG, or is among the best, in step with the pyramid's size."""
+LEAST_CANDIDATES, CELLS_PER_CANDIDATE = 64, 1200
+"""The scouts' peaks that score STRONG are candidates, and so are the best others, by the pyramid's size."""
 RIVAL, SAME = 0.3, 0.5
 """Boxes that overlap by more than RIVAL are one object. Those above SAME also pool their boxes and scores."""
-POOLING, POOLED_GAIN = 0.2, E_("LSE", 0.1)
+POOLING, POOLED_GAIN = 0.2, 0.1
+SIZE_PRIOR = 0.35
+"""Added for each e-fold of size: small windows far outnumber large ones, and small objects do not."""
 LARGEST_CHANGE = np.array([0.3, 0.3, 0.8, 0.8])
 
 
@@ -47,10 +47,14 @@ class Candidates(NamedTuple):
 
 
 class Forest:
-    """The first trees, the scouts, vote everywhere. All the trees then vote on the places that these single out."""
+    """The first trees, the scouts, vote everywhere.
 
-    def __init__(self, stored: StoredArrays, window: tuple[int, int], backend: Backend) -> None:
-        self.window, self.shape, self._backend = window, stamp_shape(window), backend
+    All the trees then vote on the places that these single out.
+    """
+
+    def __init__(self, stored: StoredArrays, trained: Sizes, backend: Backend) -> None:
+        self._trained_scales = trained.scales
+        self.window, self.shape, self._backend = trained.window, stamp_shape(trained.window), backend
         trees = stored_trees(stored, CELL_CHANNELS * CELL_PATCH**2)
         self.voters = Voters(
             trees,
@@ -93,8 +97,12 @@ class Forest:
         if not pictures:
             return [Candidates(np.empty((0, 4)), np.empty((0, 4)), np.empty(0))] * len(jobs)
         mosaic, hough, channels = self.scout(pictures)
+        # For each level: its job, the size of a cell in the image, and the prior on objects of its size.
         job_of = np.repeat(np.arange(len(jobs)), [len(own) for own in shapes])
         cell_sizes = np.array([job.pixels.shape[1::-1] for job in jobs])[job_of] / np.concatenate(shapes)
+        stretch = cell_sizes * self.window / CELL / np.array([job.sizes.typical for job in jobs])[job_of]
+        priors = SIZE_PRIOR * np.log(np.sqrt(stretch.prod(axis=1)).clip(*self._trained_scales))
+
         peak_levels, peaks = mosaic.peaks(hough, -np.inf)
         chosen = []
         for number, job in enumerate(jobs):
@@ -103,41 +111,41 @@ class Forest:
                 cells = self._under(
                     job.proposals, np.flatnonzero(job_of == number), cell_sizes, mosaic, hough
                 )
-            heights = hough[*cells.T]
-            batches_due = round(shapes[number].prod(axis=1).sum() / CELLS_PER_CANDIDATE / WINDOWS_PER_CALL)
-            count = max(np.count_nonzero(heights >= STRONG), least, batches_due * WINDOWS_PER_CALL)
-            chosen.append(cells[np.argsort(-heights)[:count]])
+            heights = hough[*cells.T] + priors[mosaic.owner[*cells.T]]
+            due = WINDOWS_PER_CALL * round(
+                shapes[number].prod(axis=1).sum() / CELLS_PER_CANDIDATE / WINDOWS_PER_CALL
+            )
+            chosen.append(cells[np.argsort(-heights)[: max(np.count_nonzero(heights >= STRONG), least, due)]])
+
         cells = np.concatenate(chosen)
         level = mosaic.owner[*cells.T]
-        low, high = mosaic.origins[level], (mosaic.origins + mosaic.shapes)[level]
-
-        windows = (
-            windows_at(channels, cells[r], low[r], high[r], self.shape)
-            for r in batches(len(cells), WINDOWS_PER_CALL)
+        found = self._judge(mosaic, channels, cells, cell_sizes[level])
+        found.scores[:] += priors[level]
+        rows = np.split(
+            np.lexsort((-found.scores, job_of[level])), np.cumsum([len(own) for own in chosen])[:-1]
         )
-        sums = [
-            (by_leaves.sum(axis=(1, 2))[:, None] / self.unit, by_cells)
-            for by_leaves, by_cells in self.vote(windows)
-        ]
-        votes = np.vstack([np.empty((0, 6)), *map(np.hstack, sums)])[: len(cells)]
-        scores, change = (
-            votes[:, :2].sum(axis=1) + self._biases[0],
-            (votes[:, 2:] + self._biases[1:]).clip(-LARGEST_CHANGE, LARGEST_CHANGE),
-        )
-        middles, size = (
-            (cells - low + 0.5)[:, ::-1] * cell_sizes[level],
-            cell_sizes[level] * self.window / CELL,
-        )
-        plain, boxes = (
-            around(middles, size),
-            around(middles + change[:, :2] * size, size * np.exp(change[:, 2:])),
-        )
-        order = np.lexsort((-scores, job_of[level]))
-        rows = np.split(order, np.cumsum([len(own) for own in chosen])[:-1])
+        results = [select(found, own) for own in rows]
         return [
-            Candidates(plain[own], boxes[own].clip(0, job.pixels.shape[1::-1] * 2), scores[own])
-            for job, own in zip(jobs, rows, strict=True)
+            r._replace(boxes=r.boxes.clip(0, job.pixels.shape[1::-1] * 2))
+            for job, r in zip(jobs, results, strict=True)
         ]
+
+    def _judge(self, mosaic: Mosaic, channels: Bytes, cells: Integers, cell_sizes: Floats) -> Candidates:
+        """The whole forest's votes on the score and the box of an object at each of `cells`."""
+        level = mosaic.owner[*cells.T]
+        low, high = mosaic.origins[level], (mosaic.origins + mosaic.shapes)[level]
+        pieces = list(batches(len(cells), WINDOWS_PER_CALL))
+        windows = (windows_at(channels, cells[rows], low[rows], high[rows], self.shape) for rows in pieces)
+        votes = np.empty((len(cells), 5))
+        for rows, (by_leaves, by_cells) in zip(pieces, self.vote(windows), strict=True):
+            votes[rows] = (
+                self._biases + by_cells + np.outer(by_leaves.sum(axis=(1, 2)) / self.unit, (1, 0, 0, 0, 0))
+            )
+        shift, growth = np.hsplit(votes[:, 1:].clip(-LARGEST_CHANGE, LARGEST_CHANGE), 2)
+        middles, size = (cells - low + 0.5)[:, ::-1] * cell_sizes, cell_sizes * self.window / CELL
+        return Candidates(
+            around(middles, size), around(middles + shift * size, size * np.exp(growth)), votes[:, 0]
+        )
 
     def _under(
         self, proposals: Floats, levels: Integers, cell_sizes: Floats, mosaic: Mosaic, hough: Floats
@@ -162,7 +170,7 @@ def level_shapes(pixels: Bytes, searched: Sizes) -> Integers:
 
 def merge(candidates: Candidates, typical: Floats) -> Detections:
     """One detection for each object. Weaker candidates on it refine its box and add to its score."""
-    windows, boxes, scores = (field[areas(candidates.boxes) > 0] for field in candidates)
+    windows, boxes, scores = select(candidates, areas(candidates.boxes) > 0)
     first, second = touching(boxes)
     overlap = row_overlaps(boxes[first], boxes[second])
     kept = winners(scores, first[overlap > RIVAL], second[overlap > RIVAL])

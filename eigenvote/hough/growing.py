@@ -7,6 +7,7 @@ import numpy as np
 from eigenvote.backend import Backend
 from eigenvote.model_file import StoredArrays
 from eigenvote.progress import track
+from eigenvote.rows import select
 from eigenvote.threads import host_map
 from reference.arrays import Integers
 from reference.forest.records import NEVER, Patches, Trees, Trials
@@ -50,7 +51,7 @@ def _grow_tree(pool: Patches, growth: Growth, rng: np.random.Generator, backend:
     """(3, 2^depth): p, q and τ."""
     classes = (np.flatnonzero(pool.is_object), np.flatnonzero(~pool.is_object))
     drawn = np.concatenate([np.resize(rng.permutation(rows), growth.patches // 2) for rows in classes])
-    patches = Patches(*(field[drawn] for field in pool))
+    patches = select(pool, drawn)
     held = backend.hold(patches)
     table = np.zeros((3, 2**growth.depth), np.int32)
     table[2] = NEVER
@@ -95,9 +96,8 @@ def _random_tests(
 def _best_tests(patches: Patches, order: Integers, trials: Trials, backend: Backend) -> Integers:
     count = len(trials.spans)
     # Nodes without patches fill the call up to its one compiled shape.
-    padded = Trials(*(np.zeros((NODES_PER_CALL, *field.shape[1:]), field.dtype) for field in trials))
-    for target, field in zip(padded, trials, strict=True):
-        target[:count] = field
+    padded = select(trials, np.arange(NODES_PER_CALL) % count)
+    padded.spans[count:] = 0
     left_over = backend.run(split_uncertainties, patches, order, padded)[:count].reshape(count, -1)
     nodes = np.arange(count)
     s, k = np.divmod(left_over.argmin(axis=1), trials.first.shape[1])

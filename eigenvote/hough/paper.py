@@ -61,7 +61,10 @@ class PaperHoughSettings(Settings):
     sigma: float = between(4.0, 0.5, 16)
     """Of the Gaussian filter, in pixels."""
     vote_scale: float | None = between(None, 1e-6, 1e9)
-    """Scores are votes per pixel times this. None calibrates it, so that the paper's threshold of 80 is right."""
+    """Scores are votes per pixel times this.
+
+    None calibrates it, so that the paper's threshold of 80 is right.
+    """
 
 
 class PaperHoughDetector(Detector[PaperHoughSettings]):
@@ -168,8 +171,8 @@ class PaperHoughDetector(Detector[PaperHoughSettings]):
     def _find(
         self, pixels: Bytes, searched: Sizes, scales: Range, floor: float, limit: int | None
     ) -> Detections:
-        steps = np.unique(np.geomspace(*scales, self.settings.levels).round(9))
-        steps, frames = searched.levels(pixels.shape, steps)
+        wanted = np.unique(np.geomspace(*scales, self.settings.levels).round(9))
+        steps, frames = searched.levels(pixels.shape, wanted)
         if not len(steps) or is_blank(pixels):
             return Detections.none()
         if self.settings.search == "pyramid":

@@ -9,6 +9,7 @@ from eigenvote.backend import Backend
 from eigenvote.data.scenes import Scene, background_boxes, cut_with_margin
 from eigenvote.progress import track
 from eigenvote.resampling import to_rgb
+from eigenvote.rows import joined
 from reference.arrays import Floats
 from reference.forest.channels import paper_channels
 from reference.forest.descent import descend
@@ -31,7 +32,7 @@ def sample_patches(
     background = background_boxes(scenes, max(len(objects), LEAST_BACKGROUND_WINDOWS), rng)
     kinds = [_sample(objects, True, count, window, rng, backend)]
     kinds += [_sample(background, False, count, window, rng, backend)] if background else []
-    return Patches(*map(np.concatenate, zip(*kinds, strict=True)))
+    return joined(kinds)
 
 
 def fill_leaves(pool: Patches, trees: Trees, backend: Backend) -> dict[str, np.ndarray]:

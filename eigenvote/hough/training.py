@@ -1,4 +1,4 @@
-"""Training the default forest: grow it, let it search the training photos, and grow it again on its mistakes."""
+"""Training the default forest: grow it, let it search the photos, and grow it again on its mistakes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,26 +15,27 @@ from eigenvote.data.scenes import Scene, background_boxes
 from eigenvote.hough.cells import CONTEXT, WINDOWS_PER_CALL, Placement, cut_windows
 from eigenvote.hough.forest import SCALE_STEP, Candidates, Forest, Job, level_shapes, merge
 from eigenvote.hough.growing import Growth, grow_forest
-from eigenvote.hough.weighing import E_, Weights, weigh_box_votes, weigh_votes, window_levels
+from eigenvote.hough.weighing import Weights, weigh_box_votes, weigh_votes, window_levels
 from eigenvote.model_file import StoredArrays
 from eigenvote.progress import track
-from eigenvote.threads import batches, host_map
+from eigenvote.rows import batches, joined, select
+from eigenvote.threads import host_map
 from reference.arrays import Flags, Floats, Integers
 from reference.forest.cells import window_leaves
 from reference.forest.records import CELL, CELL_PATCH, Patches, Windows
 
-SCOUTS = E_("SCOUTS", 2)
-OBJECT_WINDOWS = E_("OW", 800)
+SCOUTS = 2
+OBJECT_WINDOWS = 800
 MOST_COPIES, MOST_OBJECT_WINDOWS = 40, 10_000
 """Each object is copied, jittered, until there are about OBJECT_WINDOWS, within these bounds."""
-SHAPE_JITTER = E_("ASP", 0.1)
-RANDOM_WINDOWS, ALARM_WINDOWS = 600, E_("NN", 1000)
+SHAPE_JITTER = 0.1
+RANDOM_WINDOWS, ALARM_WINDOWS = 600, 1000
 NEAR_MISS = 0.3
 """A window that overlaps an object by more than this is not taken for a false alarm."""
-SEARCHED_CELLS, CELLS_AT_ONCE = E_("SC", 2_500_000), 60_000
+SEARCHED_CELLS, CELLS_AT_ONCE = 2_500_000, 60_000
 HELD_OUT = 4
 """Until the last round, every fourth scene is kept from the trees, to set the threshold."""
-USUAL_THRESHOLD, USUAL_WEIGHT = -0.2, 10
+USUAL_THRESHOLD, USUAL_WEIGHT = 0.0, 5
 """The threshold is drawn towards this, as if that many objects had spoken for it."""
 
 
@@ -46,11 +47,11 @@ class _Pool:
     scenes: Integers
 
     def __add__(self, other: "_Pool") -> "_Pool":
-        windows = Windows(*map(np.concatenate, zip(self.windows, other.windows, strict=True)))
+        windows = joined([self.windows, other.windows])
         return _Pool(windows, np.concatenate([self.scenes, other.scenes]))
 
     def __getitem__(self, rows: Flags) -> "_Pool":
-        return _Pool(Windows(*(field[rows] for field in self.windows)), self.scenes[rows])
+        return _Pool(select(self.windows, rows), self.scenes[rows])
 
 
 class Trainer:
@@ -92,10 +93,11 @@ class Trainer:
         for number in track(range(rounds), "Retraining on false alarms"):
             last = number == rounds - 1
             arrays = self._fit(objects[~held[objects.scenes]], others[~held[others.scenes]], self._growth)
-            forest = Forest(StoredArrays("training", arrays), self._window, self._backend)
+            forest = Forest(StoredArrays("training", arrays), self._scenes[0].sizes, self._backend)
             # The mirror images are as good as new photos, so earlier rounds alternate with them.
             mirrored = self._mirror and (rounds - number) % 2 == 0
-            found = self._search(forest, np.flatnonzero(last | ~held), mirrored)
+            unseen, seen = (self._rng.permutation(np.flatnonzero(kind)) for kind in (held & last, ~held))
+            found = self._search(forest, np.concatenate([unseen, seen]), mirrored)
             if last:
                 threshold = self._threshold({n: candidates for n, candidates in found.items() if held[n]})
             if alarms := self._false_alarms(found, mirrored):
@@ -114,7 +116,7 @@ class Trainer:
         return _Pool(cut_windows(jobs, self._window, self._backend), numbers[order]), order
 
     def _object_pool(self) -> tuple[_Pool, Floats]:
-        """Each object as the pyramid may meet it, a little off in place and size; and how to correct each box."""
+        """Each object as the pyramid may meet it, a little off in place and size; and the correction."""
         numbers = np.concatenate([np.full(len(scene.boxes), n) for n, scene in enumerate(self._scenes)])
         boxes = np.concatenate([scene.boxes for scene in self._scenes])
         copies = 2 * int(np.clip(round(OBJECT_WINDOWS / 2 / len(boxes)), 1, MOST_COPIES // 2))
@@ -122,7 +124,7 @@ class Trainer:
         numbers, boxes, mirrored = numbers[rows], boxes[rows], self._mirror & (np.arange(len(rows)) % 2 == 1)
         growth, shape, *shift = self._rng.uniform(-0.5, 0.5, (4, len(rows), 1))
         size = sizes(self._as_windows(boxes)) * SCALE_STEP**growth * np.exp(SHAPE_JITTER * shape * (1, -1))
-        middles = centres(boxes) + np.hstack(shift) * E_("SH", 1.3) * CELL * size / self._window
+        middles = centres(boxes) + np.hstack(shift) * CELL * size / self._window
         corrections = np.hstack([(centres(boxes) - middles) / size, np.log(sizes(boxes) / size)])
         corrections[mirrored, 0] *= -1
         pool, order = self._cut(list(zip(numbers, around(middles, size), mirrored, strict=True)))
@@ -130,13 +132,11 @@ class Trainer:
 
     def _as_windows(self, boxes: Floats) -> Floats:
         """Boxes of the same centres and areas, in the window's shape."""
-        return around(centres(boxes), np.outer(np.sqrt(areas(boxes) / np.prod(self._window)), self._window))
+        return around(centres(boxes), np.sqrt(areas(boxes) / np.prod(self._window))[:, None] * self._window)
 
     def _fit(self, objects: _Pool, others: _Pool, growth: Growth) -> dict[str, np.ndarray]:
         kinds = self._patches(objects.windows, True), self._patches(others.windows, False)
-        trees = grow_forest(
-            Patches(*map(np.concatenate, zip(*kinds, strict=True))), growth, self._rng, self._backend
-        )
+        trees = grow_forest(joined(kinds), growth, self._rng, self._backend)
         windows = (objects + others).windows
         count, levels = len(windows.present), window_levels(windows, self._neutral)
         pieces = (windows.channels[rows] for rows in batches(count, WINDOWS_PER_CALL))
@@ -151,7 +151,9 @@ class Trainer:
                 leaves[:, :voting], voting * 2**growth.depth, windows.present, cells, is_object
             )
 
-        whole, scouts = host_map(weigh, [(growth.trees, levels), (min(SCOUTS, growth.trees), levels[:, :0])])
+        whole, scouts = host_map(
+            weigh, [(growth.trees, levels), (min(SCOUTS, growth.trees), np.zeros((count, 1), np.float32))]
+        )
         cell_weights = np.column_stack([whole.cell_weights, self._box_weights]).astype(np.float32)
         return trees._asdict() | {
             "stamps": whole.stamps,
@@ -165,7 +167,9 @@ class Trainer:
         }
 
     def _patches(self, windows: Windows, is_object: bool) -> Patches:
-        places = np.argwhere(windows.present[:, CONTEXT:-CONTEXT, CONTEXT:-CONTEXT]) + (0, CONTEXT, CONTEXT)
+        places = np.argwhere(windows.present[:, CONTEXT:-CONTEXT, CONTEXT:-CONTEXT]) + np.array(
+            [0, CONTEXT, CONTEXT]
+        )
         places = places[self._rng.permutation(len(places))[: 3 * self._growth.patches]]
         features = sliding_window_view(windows.channels, (CELL_PATCH, CELL_PATCH), axis=(1, 2))[*places.T]
         offsets = (places[:, 1:] - np.array(windows.present.shape[1:]) // 2).astype(np.int32) * is_object
@@ -173,7 +177,6 @@ class Trainer:
 
     def _search(self, forest: Forest, numbers: Integers, mirrored: bool) -> dict[int, Candidates]:
         """The candidates in as many of these scenes as the budget allows. Small scenes go together."""
-        numbers = self._rng.permutation(numbers)
         jobs = [
             Job(self._scenes[n].pixels[:, :: -1 if mirrored else 1], self._scenes[n].sizes) for n in numbers
         ]

@@ -6,7 +6,6 @@ negative for a false alarm, so that the sums of the votes tell the two apart. Th
 in its dual form, whose kernel counts the patches of two windows that reach one leaf at about one offset.
 """
 
-import os
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -14,16 +13,18 @@ import numpy as np
 from scipy import sparse
 
 from eigenvote.hough.cells import HALF_PATCH
+from eigenvote.rows import select
 from reference.arrays import Bytes, Flags, Floats, Integers
 from reference.forest.records import Windows
 
-E_ = lambda n, d: type(d)(os.environ.get(n, d))
-VOTE_BLUR = E_("SIG", 0.8)
+VOTE_BLUR = 0.8
 """In cells. This is the paper's Gaussian filter, applied to the stamps once and not to every Hough image."""
-PAPER_SHARE = E_("GEN", 0.4)
-OBJECT_COST, ALARM_COST = E_("OC", 400.0), E_("AC", 0.25)
+PAPER_SHARE = 0.33
+OBJECT_COST, ALARM_COST = 400.0, 0.25
 """Of all the object windows together, and of each background window."""
-STEPS = E_("IT", 14)
+STEPS = 32
+CONVERGED = 1e-4
+"""A squared gradient below this is mostly float32's rounding."""
 BOX_RIDGE = 1 / 800
 MOST_BOX_WINDOWS = 1500
 
@@ -44,7 +45,7 @@ def window_levels(windows: Windows, neutral: Bytes) -> Floats:
 
 
 def weigh_votes(leaves: Integers, count: int, present: Flags, levels: Floats, is_object: Flags) -> Weights:
-    """For windows whose patches reach `leaves`, of `count` in all, and whose cells have `levels`, if any."""
+    """For windows whose patches reach `leaves`, of `count` in all, and whose cells have `levels`."""
     shape, area = present.shape[1:], present[0].size
     hits = _hit_matrix(leaves, present, count)
     down, across = (np.exp(-0.5 * (np.subtract.outer(range(n), range(n)) / VOTE_BLUR) ** 2) for n in shape)
@@ -77,9 +78,12 @@ def weigh_votes(leaves: Integers, count: int, present: Flags, levels: Floats, is
         for rows in (is_object, ~is_object)
     )
     paper = blurred(objects / ((objects + others).sum(axis=1, keepdims=True) + 1e-6))
+    # A patch off the image casts no vote. Make that as good as background's, and not worse than any.
+    paper = paper.reshape(count, area)
+    paper = (paper - (others * paper).sum(axis=0) / (others.sum(axis=0) + 1e-9)).ravel()
     sums = hits @ paper
     high, low = sums[is_object].mean(), sums[~is_object].mean()
-    paper_gain = 2 * PAPER_SHARE / max(high - low, 1e-3 * high, 1e-9)
+    paper_gain = 2 * PAPER_SHARE / max(high - low, 1e-3)
 
     # A patch at offset d votes at −d.
     stamps = (leaf_gain * stamps_for(alpha) + paper_gain * paper).reshape(count, *shape)[:, ::-1, ::-1]
@@ -97,7 +101,7 @@ def weigh_box_votes(objects: Windows, corrections: Floats, neutral: Bytes) -> tu
     """How each cell votes on the box's centre, width and height, and their biases, by ridge regression."""
     rows = np.s_[:: -(-len(corrections) // MOST_BOX_WINDOWS) | 1]
     levels, corrections = (
-        window_levels(Windows(objects.channels[rows], objects.present[rows]), neutral),
+        window_levels(select(objects, rows), neutral),
         corrections[rows],
     )
     centred = levels - levels.mean(axis=0)
@@ -136,18 +140,15 @@ def _dual_weights(kernel: Callable[[Floats], Floats], signs: Floats, costs: Floa
         return move[1] @ (state[0] + step * move[0] + slopes(state[1] + step * move[1]))
 
     # Each of these holds a vector of weights and the scores that it gives.
-    state, move, previous = np.zeros((2, len(signs))), np.zeros((2, len(signs))), None
+    state, move, previous = np.zeros((3, 2, len(signs)))
     for _ in range(STEPS):
         gradient = state[0] + slopes(state[1])
         current = np.array([gradient, kernel(gradient)])
-        memory = (
-            0
-            if previous is None
-            else max((gradient - previous[0]) @ current[1] / (previous[0] @ previous[1]), 0)
-        )
-        move, previous = memory * move - current, current
-        if along(0) >= 0:
+        if current[0] @ current[1] < CONVERGED:
             break
+        before = previous[0] @ previous[1]
+        memory = max((current[0] - previous[0]) @ current[1] / before, 0) if before else 0
+        move, previous = memory * move - current, current
         low, high = -20.0, 10.0
         for _ in range(20):
             middle = (low + high) / 2

@@ -1,5 +1,8 @@
 """The first pass, with the correlations done by Fourier transform."""
 
+from functools import reduce
+from typing import Any
+
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
@@ -12,8 +15,8 @@ from reference.matching.records import CELL, Banks, CoarseTile
 def cell_features(grey: Array, softness: Array) -> Array:
     features = edge_features(grey, softness)
     rows = features.reshape(4, -1, CELL, features.shape[2])
-    cells = sum(rows[:, :, i] for i in range(CELL)).reshape(4, rows.shape[1], -1, CELL)
-    return sum(cells[..., j] for j in range(CELL)) / CELL**2
+    cells = reduce(jnp.add, (rows[:, :, i] for i in range(CELL))).reshape(4, rows.shape[1], -1, CELL)
+    return reduce(jnp.add, (cells[..., j] for j in range(CELL))) / CELL**2
 
 
 @jax.jit
@@ -22,7 +25,7 @@ def coarse_scores(tile: CoarseTile, banks: Banks, softness: Array) -> tuple[Arra
     shape, views = (H - h + 1, W - w + 1), banks.coordinates.shape[1]
     spectrum = jnp.fft.rfft2(cell_features(jnp.asarray(tile.grey, jnp.float32), softness) * tile.seen)
 
-    def try_angle(state: tuple[Array, Array], bank: tuple[Array, ...]) -> tuple[tuple[Array, Array], None]:
+    def try_angle(state: tuple[Array, Array], bank: Any) -> tuple[tuple[Array, Array], None]:
         angle, spectra, coordinates = bank
         c = jnp.fft.irfft2(sum(spectra[:, k] * spectrum[k] for k in range(4)), (H, W))
         responses = matmul(coordinates, c[:, : shape[0], : shape[1]].reshape(len(c), -1))

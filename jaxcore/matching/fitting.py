@@ -1,5 +1,6 @@
 """The second pass: a robust fit near a training view, for a batch of candidates."""
 
+from functools import reduce
 from typing import Any
 
 import jax
@@ -49,7 +50,7 @@ def nearest_view(features: Array, trust: Array, views: Views) -> Array:
 
 
 def edge_trust(features: Array, edges: Array, energy: Array) -> Array:
-    agreement = sum(features[k] * edges[k] for k in range(4))
+    agreement = reduce(jnp.add, (features[k] * edges[k] for k in range(4)))
     near = blur(agreement, sigma=records.AGREEMENT_BLUR)
     low, high = records.AGREEMENT_RAMP
     return jnp.clip((near / (energy + records.LEAST_ENERGY) - low) / (high - low), records.LEAST_TRUST, 1)
@@ -101,9 +102,7 @@ def _fit(patch: Array, guess: Any, views: Any, prior: Array, steps: Array) -> Ma
     def step(index: Array, state: tuple[Any, ...]) -> tuple[Any, ...]:
         (pose, view, light), trust, *_ = state
         wide = _sample(packed, pose, height + 2, width + 2)
-        grey = (
-            wide[0] if channels == 1 else sum(share * c for share, c in zip(records.LUMA, wide, strict=True))
-        )
+        grey = wide[0] if channels == 1 else reduce(jnp.add, map(jnp.multiply, records.LUMA, wide))
         features, window = edge_features(grey, views.softness), wide[:, 1:-1, 1:-1]
         view = lax.cond(
             index > 0, lambda: nearest_view(features, trust, views).astype(view.dtype), lambda: view
@@ -119,7 +118,7 @@ def _fit(patch: Array, guess: Any, views: Any, prior: Array, steps: Array) -> Ma
         trusted = take(trust.ravel(), jnp.concatenate([points, rim]))
         for rho in ("HS", "GM"):
             c = tangent_step(y, c, U, trusted, prior, views.sigma, channels=channels, rim=len(rim), rho=rho)
-        return Guess(moved(pose, c), view, c[GAIN : OFFSET + 1]), trust, c, window, features
+        return Guess._make((moved(pose, c), view, c[GAIN : OFFSET + 1])), trust, c, window, features
 
     blanks = ((height, width), records.COORDINATES, (channels, height, width), (4, height, width))
     start = guess, *(jnp.zeros(shape, prior.dtype) for shape in blanks)
@@ -137,8 +136,8 @@ def _fit(patch: Array, guess: Any, views: Any, prior: Array, steps: Array) -> Ma
     confidence = blur(b * counted, sigma=records.WEIGHT_BLUR) / take(views.coverage, guess.view)
     score = (confidence * features * take(views.filters, guess.view)).sum()
     likeness = jnp.maximum(correlation(window, image, counted), 0) ** 4 * counted.sum() / inside.sum()
-    return Match(
-        guess, (1 - views.kinship) * score + views.kinship * likeness, window, reconstruction, confidence
+    return Match._make(
+        (guess, (1 - views.kinship) * score + views.kinship * likeness, window, reconstruction, confidence)
     )
 
 

@@ -15,7 +15,7 @@ _FAINT = 12
 
 
 def cell_channels(image: CellImage) -> Bytes:
-    """(11, H, W): six orientations and their sum, all over the contrast nearby; that sum itself; three of colour."""
+    """(11, H, W): six orientations and their sum, over the contrast nearby; that sum itself; the colour."""
     grey = image.grey.astype(int)
     gx, gy = grey[1:-1, 2:] - grey[1:-1, :-2], grey[2:, 1:-1] - grey[:-2, 1:-1]
     around = sliding_window_view(orientation_weights(gx, gy, bins=6) // 16, (6, 6), axis=(1, 2))
@@ -46,7 +46,7 @@ def window_leaves(channels: Bytes, trees: Trees) -> Integers:
 
 
 def window_votes(windows: Windows, voters: Voters) -> tuple[Integers, Floats]:
-    """The votes for each window's centre: (n, H, W) from each patch's leaves, and (n, 5) from all the cells."""
+    """The votes for each window's centre: (n, H, W) from each patch's leaves, and (n, 5) from its cells."""
     rows, columns = np.indices(windows.present.shape[1:])
     # A patch at offset d from the centre reaches it with its vote at −d.
     votes = voters.stamps[window_leaves(windows.channels, voters.trees), -1 - rows, -1 - columns]

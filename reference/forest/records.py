@@ -70,7 +70,7 @@ CELL_CHANNELS = 11
 CELL_PATCH = 5
 """The side of its patches, in cells."""
 CELL_HALO = 6
-"""Pixels that a cell's channels read beyond it: a cell for contrast, one for pooling, one for the gradient."""
+"""Pixels that a cell reads beyond itself: four for contrast, one for pooling, one for the gradient."""
 
 
 class CellImage(NamedTuple):
@@ -102,7 +102,7 @@ class Voters(NamedTuple):
     stamps: Integers
     """(L, H, W): the votes of each leaf, in fixed point."""
     cell_weights: Floats
-    """(H, W, CELL_CHANNELS, 5): how a patch's middle cell votes, for each level above `neutral`: on the score,
-    on the shift of the box across and down, and on the logarithms of its width and height."""
+    """(H, W, CELL_CHANNELS, 5): how a patch's middle cell votes, for each level above `neutral`: on the
+    score, on the shift of the box across and down, and on the logarithms of its width and height."""
     neutral: Bytes
     """(CELL_CHANNELS,): the mean of background."""

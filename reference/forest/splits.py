@@ -28,7 +28,8 @@ def split_uncertainties(patches: Patches, order: Integers, trials: Trials) -> Fl
     """(M, S, K): the uncertainty left in both children by each test; infinite if a child is empty."""
     result = np.empty(trials.thresholds.shape)
     for node, (start, stop) in enumerate(trials.spans):
-        features, c, d = (field[order[start:stop]] for field in patches)
+        rows = order[start:stop]
+        features, c, d = patches.features[rows], patches.is_object[rows], patches.offsets[rows]
         difference = features[:, trials.first[node]].astype(int) - features[:, trials.second[node]]
         for s, tau in enumerate(trials.thresholds[node]):
             right = (difference >= tau).T

@@ -15,8 +15,11 @@ from reference.matching.edges import blur, edge_features
 from reference.matching.records import BLEND, GAIN, MISSING, MOTION, OFFSET, Candidates, Guess, Match, Views
 
 
-def sample_window(patch: Integers, pose: Matrix, *, height: int, width: int) -> Floats:
-    """(C, height, width), by bilinear interpolation. −1 where it touches a missing pixel or leaves the patch."""
+def sample_window(patch: Integers | Floats, pose: Matrix, *, height: int, width: int) -> Floats:
+    """(C, height, width), by bilinear interpolation.
+
+    −1 where it touches a missing pixel or leaves the patch.
+    """
     rows, columns = np.indices((height, width))
     x, y = np.tensordot(pose, [columns - (width - 1) / 2, rows - (height - 1) / 2, np.ones_like(rows)], 1)
     left, top = np.floor(x).astype(int), np.floor(y).astype(int)
@@ -31,7 +34,7 @@ def sample_window(patch: Integers, pose: Matrix, *, height: int, width: int) -> 
     return np.nan_to_num(window, nan=-1)
 
 
-def nearest_view(features: Floats, trust: Floats, views: Views) -> Integers:
+def nearest_view(features: Floats, trust: Floats, views: Views) -> np.intp:
     """The view whose filter responds most, for its size, over the trusted pixels."""
     response = np.tensordot(views.filters, features * trust, 3)
     return np.argmax(response / np.sqrt(np.tensordot(views.power, trust, 2) + 1e-12))
@@ -88,7 +91,8 @@ def correlation(window: Floats, image: Floats, counted: Floats) -> Floats:
 
 
 def _fit(patch: Integers, guess: Guess, views: Views, prior: Vector, steps: int) -> Match:
-    (pose, view, light), (_, channels, height, width) = guess, views.images.shape
+    pose, light, view = guess.pose, guess.light, np.intp(guess.view)
+    _, channels, height, width = views.images.shape
     trust = None
     for _ in range(steps):
         wide = sample_window(patch, pose, height=height + 2, width=width + 2)
@@ -103,7 +107,8 @@ def _fit(patch: Integers, guess: Guess, views: Views, prior: Vector, steps: int)
         points, rim = views.points[view], views.rim[view]
         strength = (features[:2].reshape(2, -1)[:, rim] * views.normals[view]).sum(axis=0) ** 2
         y = np.concatenate([window.reshape(channels, -1)[:, points].ravel(), strength]) - views.centre[view]
-        U, c = views.basis[view], np.zeros(records.COORDINATES)
+        U = views.basis[view]
+        c: Vector = np.zeros(records.COORDINATES)
         c[[GAIN, OFFSET]] = light
         trusted = trust.ravel()[np.concatenate([points, rim])]
         for rho in ("HS", "GM"):
@@ -115,11 +120,12 @@ def _fit(patch: Integers, guess: Guess, views: Views, prior: Vector, steps: int)
     reconstruction = (1 + c[GAIN]) * image + c[OFFSET] + np.tensordot(c[BLEND], towards, 1)
     b = pixel_weights(window - reconstruction, 1 + c[GAIN], views.leeway[view], rho="GM") * seen
     confidence = blur(b * inside, sigma=records.WEIGHT_BLUR) / views.coverage[view]
-    score = (confidence * features * views.filters[view]).sum()
-    score += views.kinship * (
-        max(correlation(window, image, inside * seen), 0) ** 4 * (inside * seen).sum() / inside.sum() - score
+    agreement = (confidence * features * views.filters[view]).sum()
+    likeness = (
+        correlation(window, image, inside * seen).clip(min=0) ** 4 * (inside * seen).sum() / inside.sum()
     )
-    return Match(Guess(pose, view, light), score, window, reconstruction, confidence)
+    score = (1 - views.kinship) * agreement + views.kinship * likeness
+    return Match(Guess(pose, np.array(view), light), score, window, reconstruction, confidence)
 
 
 def fit_candidates(candidates: Candidates, views: Views, prior: Vector, steps: int) -> Match:

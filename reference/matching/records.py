@@ -24,7 +24,7 @@ LONGEST_SHIFT = 2.0
 """Pixels in one step. The linearisation holds no further."""
 
 MOTION, GAIN, OFFSET, BLEND, COORDINATES = slice(0, 6), 6, 7, slice(8, 10), 10
-"""The coordinates c around a view: shift (2), scale, turn and shear (2); light; and two neighbouring views."""
+"""The coordinates c around a view: shift (2), scale, turn, shear (2); light; its two neighbours."""
 
 
 class CoarseTile(NamedTuple):
@@ -79,7 +79,10 @@ class Views(NamedTuple):
     leeway: Floats
     """(V, h, w): σρ for the final weights. It is wider on edges, where a slight misfit changes much."""
     kinship: Floats
-    """The share of the score that plain correlation earns. It finds a template's fellows, which differ in detail."""
+    """The share of the score that plain correlation earns.
+
+    It finds a template's fellows, which differ in detail.
+    """
     softness: Floats
     """The gradient at which an edge counts half."""
 

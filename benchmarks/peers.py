@@ -1,0 +1,93 @@
+"""OpenCV's and dlib's detectors, as functions from an image to `Detections`."""
+
+import os
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import cv2
+import numpy as np
+
+from eigenvote import Detections
+from eigenvote.boxes import areas, around, centres, sizes, suppress
+from eigenvote.windows import typical_size
+
+
+def best_boxes(middles, size, scores):
+    found = Detections(
+        around(np.array(middles, float).reshape(-1, 2), np.array(size, float)), np.array(scores, float)
+    )
+    found = found[np.argsort(-found.scores)[:2000]]
+    return found[suppress(found.boxes, found.scores, 0.3, 100)]
+
+
+def template_matcher(templates):
+    """Normalised correlation with each (image, mask or None); all are of one size."""
+    size = np.array(templates[0][0].shape[1::-1])
+
+    def detect(image):
+        best = np.full(np.array(image.shape[:2]) - size[::-1] + 1, -1, np.float32)
+        for template, mask in templates:
+            response = cv2.matchTemplate(image, template, cv2.TM_CCOEFF_NORMED, mask=mask)
+            # A flat window divides by zero.
+            np.maximum(best, response, out=best, where=np.abs(response) < 1.001)
+        peaks = np.argwhere(best >= cv2.dilate(best, None, iterations=4))
+        return best_boxes(peaks[:, ::-1] + size / 2, size, best[*peaks.T])
+
+    return detect
+
+
+def line_matcher(templates, size):
+    """Hinterstoisser et al.'s LINE-2D, with each (grey image, mask)."""
+    matcher, to_middle = cv2.linemod.getDefaultLINE(), {}
+    for template, mask in templates:
+        framed = np.dstack([np.pad(template, 8)] * 3)
+        number, (x, y, *_) = matcher.addTemplate([framed], "part", 255 * np.pad(mask, 8))
+        to_middle[number] = np.array(framed.shape[1::-1]) / 2 - (x, y)
+
+    def detect(image):
+        matches = matcher.match([np.dstack([image] * 3)], 60)[0][:2000]
+        middles = [to_middle[m.template_id] + (m.x, m.y) for m in matches]
+        return best_boxes(middles, size, [m.similarity for m in matches])
+
+    return detect
+
+
+def train_dlib(images, boxes):
+    """dlib's HOG trainer with C = 5 and mirroring.
+
+    It needs boxes of one shape and about 80 pixels, so they get the median shape, and the photos are enlarged
+    (twofold at most) or reduced until the small boxes are 92 pixels. A border lets it find objects at the
+    frame.
+    """
+    import dlib
+
+    every, border = np.concatenate(boxes), 40
+    shape = typical_size(every) / np.sqrt(typical_size(every).prod())
+    zoom = min(92 / np.sqrt(np.quantile(areas(every), 0.05)), 2)
+
+    def fitted(image):
+        method = cv2.INTER_LINEAR if zoom > 1 else cv2.INTER_AREA
+        resized = cv2.resize(image, None, None, zoom, zoom, method)
+        return cv2.copyMakeBorder(resized, border, border, border, border, cv2.BORDER_REPLICATE)
+
+    def regular(own):
+        own = around(centres(own), np.sqrt(areas(own))[:, None] * shape) * zoom + border
+        return [dlib.rectangle(*box) for box in own[sizes(own).prod(axis=1) > 70**2].astype(int).tolist()]
+
+    options = dlib.simple_object_detector_training_options()
+    options.add_left_right_image_flips, options.C = True, 5
+    options.num_threads, options.upsample_limit = os.cpu_count(), 0
+    with TemporaryDirectory() as folder:
+        # Only the detector that is read back from a file reports its scores.
+        path = str(Path(folder, "detector.svm"))
+        dlib.train_simple_object_detector(list(map(fitted, images)), list(map(regular, boxes)), options).save(
+            path
+        )
+        detector = dlib.fhog_object_detector(path)
+
+    def detect(image):
+        rectangles, scores, _ = detector.run(fitted(image), 0, -1)
+        corners = [[r.left(), r.top(), r.left() + r.width(), r.top() + r.height()] for r in rectangles]
+        return Detections((np.reshape(corners, (-1, 4)) - border) / zoom, np.array(scores))
+
+    return detect
