@@ -40,8 +40,9 @@ class JaxBackend:
         self, kernel: Callable[..., R], pieces: Iterable[Any], *shared: Any, **settings: Any
     ) -> Iterator[R]:
         if self.batch == 1:
-            work = lambda piece: self.run(kernel, piece, *shared, **settings)  # noqa: E731
-            return ordered_map(self._pool, work, pieces, 2 * THREADS)
+            return ordered_map(
+                self._pool, lambda piece: self.run(kernel, piece, *shared, **settings), pieces, 2 * THREADS
+            )
         sharded = partial(self._run_sharded, _batched(kernel, tuple(settings.items())), self.hold(shared))
         results = ordered_map(self._pool, sharded, groups(pieces, self.batch), 2)
         return (result for batch in results for result in batch)

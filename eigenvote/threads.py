@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from functools import cache
-from itertools import islice
+from itertools import chain, islice
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -26,8 +26,14 @@ def host_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
 
 def ordered_map(pool: Executor, function: Callable[[T], R], items: Iterable[T], ahead: int) -> Iterator[R]:
     """`map`, with at most `ahead` items in flight. `Executor.map` would draw all of them at once."""
+    remaining = iter(items)
+    first = list(islice(remaining, 2))
+    if len(first) == 1:
+        # Handing one item to a thread would only add the wait for that thread to wake.
+        yield function(first[0])
+        return
     pending: deque[Future[R]] = deque()
-    for item in items:
+    for item in chain(first, remaining):
         pending.append(pool.submit(function, item))
         if len(pending) >= ahead:
             yield pending.popleft().result()

@@ -1,7 +1,6 @@
 """The default eigenspace search: cheap candidates everywhere, then robust fits at those only."""
 
 import math
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -21,15 +20,15 @@ from reference.matching.candidates import coarse_scores
 from reference.matching.fitting import fit_candidates
 from reference.matching.records import CELL, MISSING, Banks, Candidates, CoarseTile, Guess, Views
 
-E_ = lambda n, d: type(d)(os.environ.get(n, d))
-BATCH = E_("BATCH", 12)
-TURN_STEP, GROWTH_STEP = E_("TURN", 5.2), E_("GROW", 3.5)
+BATCH = 12
+TURN_STEP, GROWTH_STEP = 5.2, 3.5
 """How far, in pixels, the object's rim moves between two angles or two scales that are tried."""
-DENSITY = E_("DENS", 1.2)
-"""Candidates for each object-sized area of the image, when one angle and one scale are tried."""
-SURVIVORS = E_("SURV", 0.3)
+DENSITY, POSE_GROWTH = 1.2, 0.55
+"""Candidates for each window-sized area of the image, times the number of poses to this power."""
+SURVIVORS = 0.3
 """After its first steps, this share of the candidates goes on, whatever they score."""
-FIRST_STEPS, LAST_STEPS = E_("M1", 2), E_("M2", 2)
+VISIBLE_WEIGHT = 0.45
+FIRST_STEPS, LAST_STEPS = 2, 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +57,7 @@ class Matches:
 
 
 def visible_pixels(confidence: Floats) -> Flags:
-    return confidence > E_("VIS", 0.45)
+    return confidence > VISIBLE_WEIGHT
 
 
 class Matcher:
@@ -113,7 +112,8 @@ class Matcher:
         A candidate that scores `promising` after its first steps is fitted to the end, and earns its image
         more candidates. So a crowded tray is searched to its last part, and an empty scene is left early.
         """
-        prior = self.prior(scales[0] < scales[1], angles[0] < angles[1])
+        scaled, turned = scales[0] < scales[1], angles[0] < angles[1]
+        prior = self.prior(scaled, turned)
         patches = [self.patches_of(level) for level in levels]
         images = np.array([level.image for level in levels])
         candidates, strengths = self._candidates(levels, angles)
@@ -125,6 +125,9 @@ class Matcher:
             tried[fresh] = True
             quota = np.maximum(quota, 3 * np.bincount(image, candidates.scores >= promising, len(quota)))
         matches, image = candidates[tried], image[tried]
+        if not (scaled or turned):
+            # With only the place to correct, the first steps are enough.
+            return matches
         best = _ranks(matches.scores, image) < _whole_batches(SURVIVORS * quota)[image]
         self._refit(matches, np.flatnonzero(best | (matches.scores >= promising)), patches, prior, LAST_STEPS)
         return matches
@@ -135,7 +138,7 @@ class Matcher:
         Neighbouring pixels are not independent, hence the factor.
         """
         spreads = [2, 2, 0.08 if scaled else 0.02, 0.1 if turned else 0.02, 0.05, 0.05, 0.3, 30, 0.5, 0.5]
-        return (E_("PRI", 4.0) / np.square(spreads)).astype(np.float32)
+        return (4.0 / np.square(spreads)).astype(np.float32)
 
     def patches_of(self, level: Level) -> Integers:
         """A view of (H, W, C, side, side): the patch centred on each pixel's top-left corner."""
@@ -206,7 +209,7 @@ class Matcher:
         images = [level.image for level in levels]
         room = np.zeros(max(images) + 1)
         np.maximum.at(room, images, [math.prod(level.pixels.shape[:2]) / self._area for level in levels])
-        return DENSITY * room * (len(self.angle_steps(angles)) * np.bincount(images)) ** E_("PEXP", 0.55)
+        return DENSITY * room * (len(self.angle_steps(angles)) * np.bincount(images)) ** POSE_GROWTH
 
 
 def _middles(count: int) -> Floats:

@@ -13,8 +13,8 @@ from reference.matching.records import AGREEMENT_BLUR, CELL, COORDINATES, LUMA, 
 
 MISFIT = 0.6
 """Pixels by which the nearest view may still be off."""
-KINSHIP = 0.15
-"""For one template. It fades with more views, which show for themselves how the object varies."""
+KINSHIP = 0.17
+"""It fades out by ten views, which show for themselves how the object varies."""
 TILE = 96, 128
 """The rows and columns of the first pass's transforms, unless the object is too long for that."""
 POINTS = 256
@@ -118,7 +118,8 @@ def prepare_views(
         edges,
         blur(np.maximum((edges * ideal).sum(axis=1), 0), sigma=AGREEMENT_BLUR),
         filters,
-        (filters**2).sum(axis=1),
+        filters[:, :, ::2],
+        (filters[:, :, ::2] ** 2).sum(axis=1),
         neighbours,
         points,
         rim,
@@ -127,7 +128,7 @@ def prepare_views(
         np.concatenate([at(inner, points), at(outer, rim)], axis=-1).swapaxes(0, 1),
         np.array(sigma),
         np.hypot(sigma, MISFIT * np.hypot(*gradient(grey))),
-        np.array(KINSHIP / len(images)),
+        np.array(KINSHIP * max(1 / len(images) - 0.1, 0)),
         np.array(softness),
     )
     return Views._make(np.array(a, np.float32 if a.dtype.kind == "f" else np.int32, order="C") for a in views)

@@ -9,6 +9,7 @@ import numpy as np
 from jax import Array, lax
 
 from jaxcore.eigenspace.robust import weight
+from jaxcore.fusion import apart
 from jaxcore.gathers import take
 from jaxcore.matching.edges import blur, edge_features
 from jaxcore.products import matmul
@@ -44,8 +45,8 @@ def sample_window(patch: Array, pose: Array, *, height: int, width: int) -> Arra
 
 
 def nearest_view(features: Array, trust: Array, views: Views) -> Array:
-    count = len(views.edges)
-    response = matmul(views.filters.reshape(count, -1), (features * trust).ravel())
+    count, trust = len(views.probes), trust[::2]
+    response = matmul(views.probes.reshape(count, -1), apart(lambda: features[:, ::2] * trust).ravel())
     return jnp.argmax(response * lax.rsqrt(matmul(views.power.reshape(count, -1), trust.ravel()) + 1e-12))
 
 
@@ -135,7 +136,11 @@ def _fit(patch: Array, guess: Any, views: Any, prior: Array, steps: Array) -> Ma
     b = pixel_weights(window - reconstruction, 1 + c[GAIN], take(views.leeway, guess.view), rho="GM")
     confidence = blur(b * counted, sigma=records.WEIGHT_BLUR) / take(views.coverage, guess.view)
     score = (confidence * features * take(views.filters, guess.view)).sum()
-    likeness = jnp.maximum(correlation(window, image, counted), 0) ** 4 * counted.sum() / inside.sum()
+
+    def alike() -> Array:
+        return jnp.maximum(correlation(window, image, counted), 0) ** 4 * counted.sum() / inside.sum()
+
+    likeness = lax.cond(views.kinship > 0, alike, lambda: jnp.zeros_like(score))
     return Match._make(
         (guess, (1 - views.kinship) * score + views.kinship * likeness, window, reconstruction, confidence)
     )

@@ -23,8 +23,9 @@ def window_scores(g: Array, omega: Array) -> Array:
     """Hu eq. 1, as one shifted copy of the map for each weight."""
     rows, columns = omega.shape
     height, width = g.shape[0] - rows + 1, g.shape[1] - columns + 1
-    terms = (omega[i, j] * g[i : i + height, j : j + width] for i in range(rows) for j in range(columns))
-    return jnp.asarray(sum(terms))
+    # A sum for each row keeps the additions from waiting on each other.
+    sums = (sum(omega[i, j] * g[i : i + height, j : j + width] for j in range(columns)) for i in range(rows))
+    return jnp.asarray(sum(sums))
 
 
 def _half_words(bits: Array) -> tuple[Array, Array]:

@@ -24,6 +24,7 @@ _EVEN_LENGTH = 192
 _LOWEST = -(2**31)
 # A gain and its sign take 20 bits of an int32, which leaves these for the index of its box.
 _INDEX_BITS = 11
+_TAKEN_IN_A_TURN = 4
 
 
 def _contrast(first: list[Array], second: list[Array]) -> Array:
@@ -84,7 +85,7 @@ def _row(table: Array, index: Array) -> Array:
 
 def _highest(keys: Array) -> Array:
     """XLA does not vectorise a reduction this short, so most of it is done elementwise."""
-    return reduce(jnp.maximum, jnp.split(keys, math.gcd(len(keys), 16))).max()
+    return reduce(jnp.maximum, jnp.split(keys, math.gcd(len(keys), 64))).max()
 
 
 @jax.jit
@@ -98,19 +99,25 @@ def choose_covering(boxes: Array, scores: Array, spread: Spread, count: int) -> 
     worth = jnp.round(jnp.clip(scores, -GAIN_LIMIT, GAIN_LIMIT) * GAIN_UNIT).astype(jnp.int32)
     fresh = (worth << _INDEX_BITS) + (last - indices)
 
-    def take_best(rank: Array, state: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
-        keys, key, taken = state
+    def without(key: Array, keys: Array) -> Array:
         left, top, right, bottom = _row(boxes, last - (key & last))
         width = jnp.maximum(jnp.minimum(x1, right) - jnp.maximum(x0, left), 0)
         shared = width * jnp.maximum(jnp.minimum(y1, bottom) - jnp.maximum(y0, top), 0)
         overlap = shared / (areas + (right - left) * (bottom - top) - shared)
         r = jnp.maximum(overlap - spread.free_overlap, 0)
         penalty = ((spread.linear + spread.quadratic * r) * r * GAIN_UNIT).astype(jnp.int32)
-        keys = jnp.where(keys == key, _LOWEST, jnp.minimum(keys, fresh - (penalty << _INDEX_BITS)))
-        return keys, _highest(keys), lax.dynamic_update_index_in_dim(taken, key, rank, 0)
+        return jnp.where(keys == key, _LOWEST, jnp.minimum(keys, fresh - (penalty << _INDEX_BITS)))
 
-    start = fresh, _highest(fresh), jnp.zeros_like(fresh)
-    *_, taken = lax.fori_loop(0, jnp.minimum(count, len(boxes)), take_best, start)
+    def take_some(turn: Array, state: tuple[Array, Array]) -> tuple[Array, Array]:
+        (keys, taken), best = state, []
+        for _ in range(_TAKEN_IN_A_TURN):
+            best.append(_highest(keys))
+            keys = without(best[-1], keys)
+        return keys, lax.dynamic_update_index_in_dim(taken, jnp.stack(best), turn, 0)
+
+    turns = -(-jnp.minimum(count, len(boxes)) // _TAKEN_IN_A_TURN)
+    room = jnp.zeros((math.ceil(len(boxes) / _TAKEN_IN_A_TURN), _TAKEN_IN_A_TURN), jnp.int32)
+    taken = lax.fori_loop(0, turns, take_some, (fresh, room))[1].ravel()[: len(boxes)] * (indices < count)
     chosen = jnp.where((indices < count)[:, None], boxes[last - (taken & last)], 0)
     return Choice(chosen, taken >> _INDEX_BITS)  # type: ignore[arg-type]
 

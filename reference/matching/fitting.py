@@ -36,8 +36,8 @@ def sample_window(patch: Integers | Floats, pose: Matrix, *, height: int, width:
 
 def nearest_view(features: Floats, trust: Floats, views: Views) -> np.intp:
     """The view whose filter responds most, for its size, over the trusted pixels."""
-    response = np.tensordot(views.filters, features * trust, 3)
-    return np.argmax(response / np.sqrt(np.tensordot(views.power, trust, 2) + 1e-12))
+    response = np.tensordot(views.probes, features[:, ::2] * trust[::2], 3)
+    return np.argmax(response / np.sqrt(np.tensordot(views.power, trust[::2], 2) + 1e-12))
 
 
 def edge_trust(features: Floats, edges: Floats, energy: Floats) -> Floats:

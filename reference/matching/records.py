@@ -60,8 +60,10 @@ class Views(NamedTuple):
     """(V, h, w): the agreement with `edges` that an unhidden view reaches, blurred by AGREEMENT_BLUR."""
     filters: Floats
     """(V, 4, h, w): `edges`, whitened against clutter, and scaled to give an unhidden view 1."""
+    probes: Floats
+    """(V, 4, ⌈h/2⌉, w): every other row of `filters`, which is enough to tell the views apart."""
     power: Floats
-    """(V, h, w): the squared length of `filters` at each pixel."""
+    """(V, ⌈h/2⌉, w): the squared length of `probes` at each pixel."""
     neighbours: Integers
     """(V, 2): the most similar other views."""
     points: Integers
