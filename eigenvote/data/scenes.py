@@ -55,7 +55,9 @@ def load_scenes(examples: Examples, sizes: Sizes, rng: np.random.Generator) -> l
                 break
             scenes.append(job.result())
             spare += 0 if len(photo.boxes) else math.prod(scenes[-1].pixels.shape[:2])
-    if sum(map(_background_windows, scenes)) < ENOUGH_BACKGROUND:
+    # Room between objects can add up to plenty, and still hold no whole window.
+    clear = len(background_boxes(scenes, ENOUGH_BACKGROUND, rng))
+    if min(sum(map(_background_windows, scenes)), 2 * clear) < ENOUGH_BACKGROUND:
         width, height = sizes.window
         own = Sizes(np.array(sizes.window, float), sizes.window, (1.0, 1.5))
         none = np.empty((0, 4))

@@ -35,8 +35,8 @@ POSE_DISCOUNT = 0.08
 
 Discounting for that lets one threshold serve any search.
 """
-THRESHOLDS = 0.12, 0.5
-CLUTTER_MARGIN, PHOTO_MARGIN = 1.8, 1.15
+THRESHOLDS = 0.09, 0.5
+CLUTTER_MARGIN, PHOTO_MARGIN = 1.9, 1.15
 MOST_NEGATIVES = 40
 
 
@@ -111,9 +111,10 @@ class EigenspaceDetector(Detector[EigenspaceSettings]):
 
         # At this scale the clutter is searched as it was drawn, whatever the size of the object.
         own = float(self._sizes.zoom(1.0)[0])
-        threshold = np.clip(
-            CLUTTER_MARGIN * best_scores(track(clutter, "Calibrating"), (own, own))[:5].mean(), *THRESHOLDS
-        )
+        usual = best_scores(track(clutter, "Calibrating"), (own, own))[:5].mean()
+        # Plain correlation finds more in photos than in clutter, so its share raises the floor.
+        floor = THRESHOLDS[0] + float(self._matcher(clutter[0]).views.kinship) / 3
+        threshold = np.clip(CLUTTER_MARGIN * usual, floor, THRESHOLDS[1])
         if negatives:
             chosen = [negatives[index] for index in rng.permutation(len(negatives))[:MOST_NEGATIVES]]
             alarms = best_scores((photo.load() for photo in track(chosen, "Trying negatives")), None)

@@ -113,7 +113,7 @@ def _mask_bounds(box: Floats, mask: Flags | None) -> Floats:
 
 
 def _window_around(bounds: Floats, typical: Floats, side: int) -> tuple[Floats, tuple[int, int], float]:
-    """The region that holds all the views' `bounds`, from a box's centre; its size in the model; and the zoom."""
+    """The region that holds all the views' `bounds`, from a box's centre; its window; and the zoom."""
     low = np.maximum(bounds[:, :2].min(axis=0), -0.75 * typical)
     high = np.minimum(bounds[:, 2:].max(axis=0), 0.75 * typical)
     own = math.sqrt((high - low).prod())

@@ -38,6 +38,9 @@ def run_page(page, folder, cache):
         "PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]]),
         "MPLBACKEND": "agg",
         "XDG_CACHE_HOME": str(cache),
+        # The pages share their compiled kernels, in Python blocks too.
+        "JAX_COMPILATION_CACHE_DIR": str(cache),
+        "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",
     }
     command = [sys.executable, "page.py"]
     return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=False)
