@@ -13,7 +13,7 @@ from reference.matching.records import AGREEMENT_BLUR, CELL, COORDINATES, LUMA, 
 
 MISFIT = 0.6
 """Pixels by which the nearest view may still be off."""
-KINSHIP = 0.17
+KINSHIP = 0.3
 """It fades out by ten views, which show for themselves how the object varies."""
 TILE = 96, 128
 """The rows and columns of the first pass's transforms, unless the object is too long for that."""
@@ -21,6 +21,7 @@ POINTS = 256
 RIM_POINTS = 96
 INSIDE = 0.9
 """The share of a pixel that the object must cover for its level to count."""
+MOTION_BLUR = 0.8
 OUTLINE_BLUR = 0.6
 OUTLINE_SLOPE = 0.4
 """The gradient of a blurred mask across a straight outline."""
@@ -60,7 +61,8 @@ def _motions(images: Floats) -> Floats:
     """(6, ...): how images change under each coordinate of a small affine motion."""
     height, width = images.shape[-2:]
     y, x = np.arange(height)[:, None] - (height - 1) / 2, np.arange(width) - (width - 1) / 2
-    gx, gy = gradient(images)
+    # Blurred edges reach further, so a candidate that starts a pixel or two off is still drawn in.
+    gx, gy = gradient(blur(images, sigma=MOTION_BLUR) / blur(np.ones((height, width)), sigma=MOTION_BLUR))
     return np.array([gx, gy, gx * x + gy * y, gy * x - gx * y, gx * x - gy * y, gx * y + gy * x])
 
 
