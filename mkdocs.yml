@@ -22,15 +22,22 @@ markdown_extensions:
 nav:
   - index.md
   - Using it:
+      - choosing.md
       - your-data.md
+      - interface.md
       - command.md
       - evaluation.md
+      - performance.md
+      - accelerators.md
   - The papers:
       - dahyot.md
       - hu.md
       - proposals.md
+      - defaults.md
       - equations.md
       - errata.md
+      - claims.md
   - Inside:
       - verify.md
+      - model-format.md
       - architecture.md

@@ -67,9 +67,9 @@ class EigenspaceDetector(Detector[EigenspaceSettings]):
             sizes(self._frames).min() > 0 and np.abs(self._frames).max() < 1e6, "a frame is out of range"
         )
         self._numbers = stored.take("numbers", np.int32, count)
-        self._levels = [float(stored.take(name, np.float64)) for name in ("sigma", "softness")]
+        self._contrasts = [float(stored.take(name, np.float64)) for name in ("sigma", "softness")]
         stored.require(
-            0.1 <= min(self._levels) <= max(self._levels) <= 255, "σρ or the softness is out of range"
+            0.1 <= min(self._contrasts) <= max(self._contrasts) <= 255, "σρ or the softness is out of range"
         )
         shape = 4, 4, 2 * RADIUS + 1, 2 * RADIUS + 1
         self._whiteners = [stored.take(f"{name}_whitener", np.float32, *shape) for name in ("fine", "coarse")]
@@ -128,7 +128,7 @@ class EigenspaceDetector(Detector[EigenspaceSettings]):
             images = self._images.astype(float)
             images = images if channels == 3 else luma(images)[:, None]
             views = prepare_views(
-                images, self._masks, self._outlines[:, None, None], self._whiteners[0], *self._levels
+                images, self._masks, self._outlines[:, None, None], self._whiteners[0], *self._contrasts
             )
             self._matchers[channels] = Matcher(
                 views, len(set(self._numbers)), self._whiteners[1], self.settings.components, self._backend
@@ -167,9 +167,8 @@ class EigenspaceDetector(Detector[EigenspaceSettings]):
         self, matcher: Matcher, matches: Matches, zooms: Floats, scales: Range, angles: Range
     ) -> Detections:
         pose, view, _ = matches.guesses
-        similarity = (pose[:, 0, 0] + pose[:, 1, 1] + 1j * (pose[:, 0, 1] - pose[:, 1, 0])).astype(
-            complex
-        ) / 2
+        (a, b, _), (c, d, _) = pose.transpose(1, 2, 0).astype(float)
+        similarity = (a + d + 1j * (b - c)) / 2
         unit = self._sizes.zoom(1.0)[0]
         scale = (np.abs(similarity) * unit / np.sqrt(zooms.prod(axis=1))).clip(*scales)
         middle = sum(angles) / 2

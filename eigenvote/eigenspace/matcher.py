@@ -1,7 +1,7 @@
 """The default eigenspace search: cheap candidates everywhere, then robust fits at those only."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -18,7 +18,7 @@ from eigenvote.search import Range
 from reference.arrays import Bytes, Flags, Floats, Integers
 from reference.matching.candidates import coarse_scores
 from reference.matching.fitting import fit_candidates
-from reference.matching.records import CELL, MISSING, Banks, Candidates, CoarseTile, Guess, Views
+from reference.matching.records import CELL, MISSING, Banks, Candidates, CoarseTile, Guess, Match, Views
 
 BATCH = 12
 TURN_STEP, GROWTH_STEP = 5.2, 3.5
@@ -164,7 +164,9 @@ class Matcher:
     def centres(self, matches: Matches) -> Floats:
         return matches.corners + matches.guesses.pose[..., 2] - self._side // 2 + 0.5
 
-    def fits(self, matches: Matches, patches: Sequence[Integers], prior: Floats, steps: int) -> Any:
+    def fits(
+        self, matches: Matches, patches: Sequence[Integers], prior: Floats, steps: int
+    ) -> Iterator[Match]:
         """The kernel's results, a batch at a time. The last batch is filled up with repeats."""
         places = np.column_stack([matches.levels, matches.corners]).tolist()
 
@@ -197,9 +199,8 @@ class Matcher:
         frames = np.array([entry.pixels.shape[1::-1] for entry in levels])
         centres = CELL * (cells - mosaic.origins[level] + 0.5 + mosaic.summits(scores, cells))[:, ::-1]
         angle, view = np.divmod(which[*cells.T], self._originals)
-        return self.placed(
-            level, centres, frames[level], turn(self.angle_steps(angles))[angle], view
-        ), scores[*cells.T]
+        linear = turn(self.angle_steps(angles))[angle]
+        return self.placed(level, centres, frames[level], linear, view), scores[*cells.T]
 
     def _quotas(self, levels: Sequence[Level], angles: Range) -> Floats:
         """How many candidates each image starts with.

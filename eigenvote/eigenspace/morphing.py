@@ -33,7 +33,9 @@ def in_between(images: Floats, masks: Floats) -> tuple[Floats, Floats, Integers]
     pairs, flow = pairs[related], flow[:, related]
     first, second = np.concatenate([images, masks[:, None]], axis=1)[pairs.T]
     halfway = (_warp(first, -flow) + _warp(second, flow)) / 2
-    return halfway[:, :-1], halfway[:, -1], pairs
+    # A very thin object can lose its inside to the blend.
+    solid = (halfway[:, -1] > INSIDE).sum(axis=(1, 2)) >= (first[:, -1] > INSIDE).sum(axis=(1, 2)) / 2
+    return halfway[solid, :-1], halfway[solid, -1], pairs[solid]
 
 
 def _half_flow(first: Floats, second: Floats, weights: Floats) -> Floats:

@@ -63,14 +63,8 @@ class Trainer:
         rng: np.random.Generator,
         backend: Backend,
     ) -> None:
-        self._scenes, self._growth, self._mirror, self._rng, self._backend = (
-            scenes,
-            growth,
-            mirror,
-            rng,
-            backend,
-        )
-        self._window = scenes[0].sizes.window
+        self._scenes, self._window = scenes, scenes[0].sizes.window
+        self._growth, self._mirror, self._rng, self._backend = growth, mirror, rng, backend
 
         self._objects, corrections = self._object_pool()
         numbers = {scene: number for number, scene in enumerate(scenes)}
@@ -92,7 +86,7 @@ class Trainer:
         threshold = USUAL_THRESHOLD
         for number in track(range(rounds), "Retraining on false alarms"):
             last = number == rounds - 1
-            arrays = self._fit(objects[~held[objects.scenes]], others[~held[others.scenes]], self._growth)
+            arrays = self._fit(objects[~held[objects.scenes]], others[~held[others.scenes]])
             forest = Forest(StoredArrays("training", arrays), self._scenes[0].sizes, self._backend)
             # The mirror images are as good as new photos, so earlier rounds alternate with them.
             mirrored = self._mirror and (rounds - number) % 2 == 0
@@ -102,7 +96,7 @@ class Trainer:
                 threshold = self._threshold({n: candidates for n, candidates in found.items() if held[n]})
             if alarms := self._false_alarms(found, mirrored):
                 others += self._cut(alarms)[0]
-        return self._fit(objects, others, self._growth), threshold
+        return self._fit(objects, others), threshold
 
     def _cut(self, windows: Sequence[tuple[int, Floats, bool]]) -> tuple[_Pool, Integers]:
         """The windows (scene, box, mirrored), sorted by scene, and the order that sorts them."""
@@ -134,26 +128,23 @@ class Trainer:
         """Boxes of the same centres and areas, in the window's shape."""
         return around(centres(boxes), np.sqrt(areas(boxes) / np.prod(self._window))[:, None] * self._window)
 
-    def _fit(self, objects: _Pool, others: _Pool, growth: Growth) -> dict[str, np.ndarray]:
+    def _fit(self, objects: _Pool, others: _Pool) -> dict[str, np.ndarray]:
         kinds = self._patches(objects.windows, True), self._patches(others.windows, False)
-        trees = grow_forest(joined(kinds), growth, self._rng, self._backend)
+        trees = grow_forest(joined(kinds), self._growth, self._rng, self._backend)
         windows = (objects + others).windows
         count, levels = len(windows.present), window_levels(windows, self._neutral)
         pieces = (windows.channels[rows] for rows in batches(count, WINDOWS_PER_CALL))
-        leaves = np.concatenate(list(self._backend.map(window_leaves, pieces, self._backend.hold(trees))))[
-            :count
-        ]
+        reached = self._backend.map(window_leaves, pieces, self._backend.hold(trees))
+        leaves, is_object = np.concatenate(list(reached))[:count], np.arange(count) < len(objects.scenes)
 
         def weigh(stage: tuple[int, Floats]) -> Weights:
             voting, cells = stage
-            is_object = np.arange(count) < len(objects.scenes)
-            return weigh_votes(
-                leaves[:, :voting], voting * 2**growth.depth, windows.present, cells, is_object
-            )
+            size = voting * 2**self._growth.depth
+            return weigh_votes(leaves[:, :voting], size, windows.present, cells, is_object)
 
-        whole, scouts = host_map(
-            weigh, [(growth.trees, levels), (min(SCOUTS, growth.trees), np.zeros((count, 1), np.float32))]
-        )
+        # The scouts vote with their leaves alone.
+        trees_in_all, no_levels = self._growth.trees, np.zeros((count, 1), np.float32)
+        whole, scouts = host_map(weigh, [(trees_in_all, levels), (min(SCOUTS, trees_in_all), no_levels)])
         cell_weights = np.column_stack([whole.cell_weights, self._box_weights]).astype(np.float32)
         return trees._asdict() | {
             "stamps": whole.stamps,
@@ -167,9 +158,8 @@ class Trainer:
         }
 
     def _patches(self, windows: Windows, is_object: bool) -> Patches:
-        places = np.argwhere(windows.present[:, CONTEXT:-CONTEXT, CONTEXT:-CONTEXT]) + np.array(
-            [0, CONTEXT, CONTEXT]
-        )
+        on_box = windows.present[:, CONTEXT:-CONTEXT, CONTEXT:-CONTEXT]
+        places = np.argwhere(on_box) + np.array([0, CONTEXT, CONTEXT])
         places = places[self._rng.permutation(len(places))[: 3 * self._growth.patches]]
         features = sliding_window_view(windows.channels, (CELL_PATCH, CELL_PATCH), axis=(1, 2))[*places.T]
         offsets = (places[:, 1:] - np.array(windows.present.shape[1:]) // 2).astype(np.int32) * is_object
@@ -177,15 +167,12 @@ class Trainer:
 
     def _search(self, forest: Forest, numbers: Integers, mirrored: bool) -> dict[int, Candidates]:
         """The candidates in as many of these scenes as the budget allows. Small scenes go together."""
-        jobs = [
-            Job(self._scenes[n].pixels[:, :: -1 if mirrored else 1], self._scenes[n].sizes) for n in numbers
-        ]
-        before = np.cumsum([0, *(level_shapes(job.pixels, job.sizes).prod(axis=1).sum() for job in jobs)])[
-            :-1
-        ]
-        bounds = np.flatnonzero(
-            np.diff(before[before < SEARCHED_CELLS] // CELLS_AT_ONCE, prepend=-1, append=-1)
-        )
+        scenes = [self._scenes[number] for number in numbers]
+        jobs = [Job(scene.pixels[:, :: -1 if mirrored else 1], scene.sizes) for scene in scenes]
+        cells = np.array([level_shapes(job.pixels, job.sizes).prod(axis=1).sum() for job in jobs])
+        before = cells.cumsum() - cells
+        group = before[before < SEARCHED_CELLS] // CELLS_AT_ONCE
+        bounds = np.flatnonzero(np.diff(group, prepend=-1, append=-1))
         each = max(4 * ALARM_WINDOWS // max(bounds[-1], 1), 8)
         found = [c for start, stop in pairwise(bounds) for c in forest.candidates(jobs[start:stop], each)]
         return dict(zip(numbers.tolist(), found, strict=False))
@@ -196,9 +183,8 @@ class Trainer:
             scene = self._scenes[number]
             if mirrored:
                 windows = windows[:, [2, 1, 0, 3]] * (-1, 1, -1, 1) + (scene.pixels.shape[1], 0) * 2
-            near = overlaps(windows, np.vstack([scene.boxes, self._as_windows(scene.boxes)])).max(
-                axis=1, initial=0
-            )
+            labelled = np.vstack([scene.boxes, self._as_windows(scene.boxes)])
+            near = overlaps(windows, labelled).max(axis=1, initial=0)
             excused = intersections(windows, scene.ignored).max(axis=1, initial=0) / areas(windows)
             wrong = np.maximum(near, excused) < NEAR_MISS
             alarms += [(score, number, box) for score, box in zip(scores[wrong], windows[wrong], strict=True)]
