@@ -37,15 +37,19 @@ def timed(name, work, repeats=5, per=1):
 def dense_map(rng):
     detector = eigenvote.train([resize(crop, 64, 64) for crop in draw_crops()], preset="paper")
     image = to_grey(draw_scene(rng).pixels)
-    seconds = timed("Dense robust map, 320×240", partial(detector.score_map, image), 2) / (257 * 177)
+    timed("Dense robust map, 320×240", partial(detector.score_map, image), 1)
     memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     timed("Dense robust map, 640×480", partial(detector.score_map, draw_scene(rng, (640, 480)).pixels), 1)
     with TemporaryDirectory() as folder:
         detector.save(Path(folder, "model.npz"))
         plain = eigenvote.load(Path(folder, "model.npz"), backend="numpy")
-    # The reference takes a minute for the whole map, so it gets every 16th row.
+    # The reference takes a minute for the whole map, so it gets every 16th row. The two take turns.
     strips = [image[y : y + 64] for y in range(0, 177, 16)]
-    reference = clock(list, map(plain.score_map, strips))[1] / (257 * len(strips))
+    turns = [
+        (clock(list, map(plain.score_map, strips[k::4]))[1], clock(detector.score_map, image)[1])
+        for k in range(4)
+    ]
+    reference, seconds = np.sum(turns, axis=0) / (257 * len(strips), 4 * 257 * 177)
 
     space, settings = detector.eigenspace, detector.settings
     windows = [(strip[:, x : x + 64] - space.mean).ravel() for strip in strips for x in range(0, 257, 32)]

@@ -20,7 +20,7 @@ METHODS = ("eigenspace", "hough")
 
 
 def command(folder, line, cache="cache"):
-    """Seconds and peak megabytes."""
+    """Seconds and peak megabytes. The peak is never below this process's own, which the child starts from."""
     environment = os.environ | {"EIGENVOTE_CACHE": str(folder / cache)}
     call = [sys.executable, "-m", "eigenvote", "--quiet", *line.split()]
     child = subprocess.Popen(

@@ -18,6 +18,9 @@ def apart(stage: Callable[..., R], *arguments: Any) -> R:
     a branch whose outcome it cannot see.
     """
 
+    # Jitted, the stage is traced once and not for each of its three uses.
+    stage = jax.jit(stage, inline=True)
+
     def never(*arguments: Any) -> R:
         return jax.tree.map(lambda out: jnp.zeros(out.shape, out.dtype), jax.eval_shape(stage, *arguments))
 
