@@ -112,7 +112,7 @@ def _lowest(scores: np.ndarray) -> float:
 def _pack(shapes: Integers, tile_width: int, gap: Pair) -> Integers:
     """Tallest first, each picture goes as high as it can, at the left edge or beside another."""
     spaced = shapes + gap
-    wanted = max(shapes[:, 1].max(initial=1), math.sqrt(spaced.prod(axis=1).sum()) - gap[1])
+    wanted = max(float(shapes[:, 1].max(initial=1)), math.sqrt(spaced.prod(axis=1).sum()) - gap[1])
     width = math.ceil(wanted / tile_width) * tile_width + gap[1]
     filled, edges = [0] * width, {0}
     origins = np.zeros_like(shapes)

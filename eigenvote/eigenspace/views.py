@@ -151,7 +151,8 @@ def prepare_banks(edges: Floats, whitener: Floats, angles: Floats, components: i
     eigenimages = np.zeros((len(angles), min(components, count), 4, rows, columns), np.float32)
     coordinates = np.zeros((len(angles), count, eigenimages.shape[1]), np.float32)
     for index, angle in enumerate(angles):
-        turned = _turned(edges, angle, CELL * rows, CELL * columns)
+        # The blur keeps the response up when the object lies between two cells.
+        turned = blur(_turned(edges, angle, CELL * rows, CELL * columns), sigma=MOTION_BLUR)
         cells = turned.reshape(count, 4, rows, CELL, columns, CELL).mean(axis=(3, 5))
         filters = whiten(cells, whitener).reshape(count, -1)
         # Each filter's response to clutter then has the same spread.
