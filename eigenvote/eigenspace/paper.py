@@ -27,7 +27,7 @@ from reference.arrays import Bytes, Flags, Floats
 from reference.eigenspace.records import Eigenspace, Score, Solver, Tile
 from reference.eigenspace.scores import fit_window, tile_scores, window_scores
 
-TILE = (8, 16)
+TILE = (12, 12)
 """Rows and columns of windows that are solved as one block."""
 SCALE_STEP = 1.12
 OVERLAP = 0.3

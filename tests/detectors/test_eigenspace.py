@@ -111,7 +111,7 @@ def test_negatives_raise_the_threshold_above_a_look_alike(detector):
     decoy = crops[13].copy()
     decoy[30:] = decoy[30:][::-1]
     assert len(detector.detect(pasted(decoy))) == 1
-    wary = eigenvote.train(crops, negatives=[pasted(decoy, seed=1)])
+    wary = eigenvote.train(crops, negatives=[pasted(decoy, seed=seed) for seed in range(1, 5)])
     assert (len(wary.detect(pasted(decoy))), len(wary.detect(pasted(crops[13])))) == (0, 1)
 
 
