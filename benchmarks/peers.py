@@ -45,6 +45,8 @@ def line_matcher(templates, size):
         to_middle[number] = np.array(framed.shape[1::-1]) / 2 - (x, y)
 
     def detect(image):
+        # Its two pyramid levels need sides that 5 and 16 divide.
+        image = np.pad(image, [(0, -side % 80) for side in image.shape], "edge")
         matches = matcher.match([np.dstack([image] * 3)], 60)[0][:2000]
         middles = [to_middle[m.template_id] + (m.x, m.y) for m in matches]
         return best_boxes(middles, size, [m.similarity for m in matches])
