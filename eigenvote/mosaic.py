@@ -54,18 +54,21 @@ class Mosaic:
         height, width = (np.array(self.tile) * resolution + 2 * halos).tolist()
         return (canvas[y * resolution :, x * resolution :][:height, :width] for y, x in self.corners)
 
-    def join(self, results: Iterable[np.ndarray]) -> np.ndarray:
-        """One array from each tile's result. Results may spill evenly over their tiles, and then add up."""
+    def join(self, results: Iterable[np.ndarray], margin: Pair = (0, 0)) -> np.ndarray:
+        """One array from each tile's result, with `margin` more cells on every side.
+
+        Results may spill evenly over their tiles, and then add up.
+        """
         whole = None
         for (y, x), result in zip(self.corners, results, strict=True):
             height, width = result.shape[:2]
             top, left = (height - self.tile[0]) // 2, (width - self.tile[1]) // 2
             if whole is None:
-                size = (self.owner.shape[0] + 2 * top, self.owner.shape[1] + 2 * left)
-                whole = np.zeros(size + result.shape[2:], result.dtype)
-            whole[y : y + height, x : x + width] += result
+                rows, columns = (side + 2 * more for side, more in zip(self.owner.shape, margin, strict=True))
+                whole = np.zeros((rows + 2 * top, columns + 2 * left, *result.shape[2:]), result.dtype)
+            whole[y + margin[0] :, x + margin[1] :][:height, :width] += result
         assert whole is not None, "a mosaic has at least one picture"
-        return whole[top:, left:][: self.owner.shape[0], : self.owner.shape[1]]
+        return whole[top:, left:][:rows, :columns]
 
     def peaks(self, scores: np.ndarray, floor: float) -> tuple[Integers, Integers]:
         """The pictures and cells of the local maxima that reach `floor`.

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from reference.arrays import Integers
+from reference.arrays import Floats, Integers
 
 R = TypeVar("R", bound=tuple[Any, ...])
 
@@ -17,6 +17,14 @@ def select(record: R, rows: Any) -> R:
 def joined(records: Iterable[R]) -> R:
     parts = list(records)
     return type(parts[0])(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def ranks(scores: Floats, groups: Integers) -> Integers:
+    """Each score's place in its group, from 0 for the best."""
+    order, counts = np.lexsort((-scores, groups)), np.bincount(groups)
+    places = np.empty(len(scores), int)
+    places[order] = np.arange(len(scores)) - (counts.cumsum() - counts)[groups[order]]
+    return places
 
 
 def batches(count: int, size: int) -> Iterator[Integers]:

@@ -5,7 +5,17 @@ import numpy as np
 from conformance.checks import STEP, Call, Twin, call, each, seeded, whole_run
 from reference.arrays import Bytes, Floats
 from reference.matching import candidates, edges, fitting
-from reference.matching.records import CELL, COORDINATES, MISSING, Banks, Candidates, CoarseTile, Guess, Views
+from reference.matching.records import (
+    CELL,
+    COORDINATES,
+    MISSING,
+    Banks,
+    Candidates,
+    CoarseTile,
+    Guess,
+    Slices,
+    Views,
+)
 
 Rng = np.random.Generator
 VIEWS, HEIGHT, WIDTH, POINTS, RIM = 3, 8, 11, 30, 7
@@ -55,8 +65,13 @@ def _coarse(rng: Rng) -> Call:
         rng.integers(256, size=(CELL * 8 + 2, CELL * 12 + 2), dtype=np.uint8), rng.random((8, 12)) < 0.9
     )
     eigenimages = rng.normal(size=(2, 3, 4, 3, 5))
-    spectra = np.fft.rfft2(eigenimages, (8, 12)).conj().astype(np.complex64)
-    return call(tile, Banks(eigenimages, spectra, rng.normal(size=(2, 4, 3))), np.array(5.0))
+    banks = Banks(eigenimages, candidates.row_spectra(eigenimages, 12), rng.normal(size=(2, 4, 3)))
+    return call(tile, banks, np.array(5.0))
+
+
+def _sliced(rng: Rng) -> Call:
+    slices = Slices(rng.normal(size=(4, 6, 5)), rng.integers(2, size=(3, 4)) * 1.0, rng.uniform(1, 2, (3, 5)))
+    return call(rng.normal(size=(7, 4, 6)), slices)
 
 
 def _features(rng: Rng) -> Floats:
@@ -102,6 +117,7 @@ TWINS: list[Twin] = [
         STEP,
     ),
     Twin(candidates.coarse_scores, "candidates", seeded(_coarse), whole_run(1e-5)),
+    Twin(candidates.best_parts, "candidates", seeded(_sliced), STEP),
     Twin(
         fitting.sample_window,
         "view prior",

@@ -11,7 +11,8 @@ from eigenvote.boxes import around, centres, row_overlaps, sizes, touching, winn
 from eigenvote.data.examples import Examples, Photo
 from eigenvote.detections import Detections
 from eigenvote.detector import Detector
-from eigenvote.eigenspace.matcher import LAST_STEPS, Level, Matcher, Matches, visible_pixels
+from eigenvote.eigenspace.first_pass import Level
+from eigenvote.eigenspace.matcher import LAST_STEPS, Matcher, Matches, visible_pixels
 from eigenvote.eigenspace.training import draw_backgrounds, learn_views, learn_whiteners
 from eigenvote.eigenspace.views import INSIDE, luma, prepare_views, turn
 from eigenvote.eigenspace.whitening import RADIUS
@@ -20,10 +21,11 @@ from eigenvote.explanations import Fit
 from eigenvote.model_file import StoredArrays
 from eigenvote.progress import track
 from eigenvote.resampling import has_colour, resize, resize_map, to_grey
+from eigenvote.rows import select
 from eigenvote.search import Range, Search
 from eigenvote.settings import Settings, between
 from eigenvote.sizes import Sizes
-from reference.arrays import Bytes, Flags, Floats
+from reference.arrays import Bytes, Flags, Floats, Integers
 from reference.matching.records import CELL
 
 OVERLAP = 0.35
@@ -138,10 +140,15 @@ class EigenspaceDetector(Detector[EigenspaceSettings]):
     def _pyramid(
         self, number: int, pixels: Bytes, scales: Floats, ignore: Flags | None = None
     ) -> list[Level]:
+        return self._levels(number, pixels, self._sizes.levels(pixels.shape, scales)[1], ignore)
+
+    def _levels(
+        self, number: int, pixels: Bytes, frames: Integers, ignore: Flags | None = None
+    ) -> list[Level]:
         if self._matcher(pixels).views.images.shape[1] == 1:
             pixels = to_grey(pixels)
         levels = []
-        for frame in self._sizes.levels(pixels.shape, scales)[1]:
+        for frame in frames:
             hidden = None if ignore is None else resize(ignore * np.uint8(255), *frame) > 0
             levels.append(Level(number, resize(pixels, *frame), hidden, frame / pixels.shape[1::-1]))
         return levels
@@ -160,7 +167,7 @@ class EigenspaceDetector(Detector[EigenspaceSettings]):
             zooms = np.array([level.zoom for level in levels])[matches.levels]
             for number in np.unique(numbers):
                 own = numbers == number
-                results[number] = self._detections(matcher, matches[own], zooms[own], scales, angles)
+                results[number] = self._detections(matcher, select(matches, own), zooms[own], scales, angles)
         return results
 
     def _detections(
@@ -202,9 +209,9 @@ class EigenspaceDetector(Detector[EigenspaceSettings]):
         levels = self._pyramid(0, pixels, np.ones(1))
         if not levels:
             return np.zeros(pixels.shape[:2])
-        mosaic, scores, _ = self._matcher(pixels).coarse_map(levels, UPRIGHT)
+        scores = self._matcher(pixels).first_pass(levels, UPRIGHT).score_map(0)
         height, width = levels[0].pixels.shape[:2]
-        dense = resize_map(mosaic.part(scores, 0), pixels.shape, (width / CELL, height / CELL))
+        dense = resize_map(scores, pixels.shape, (width / CELL, height / CELL))
         across, down = np.rint(centres(self._frames[0]) / self._sizes.zoom(1.0)).astype(int)
         rows, columns = (
             np.clip(np.arange(n) - k, 0, n - 1) for n, k in zip(dense.shape, (down, across), strict=True)
@@ -217,8 +224,7 @@ class EigenspaceDetector(Detector[EigenspaceSettings]):
         matcher, view = self._matcher(pixels), np.argmax(self._numbers == detection.views[:, None], axis=1)
         zoom = self._sizes.zoom(detection.scales[0])
         frame = np.maximum(pixels.shape[1::-1] * zoom, 1).round().astype(int)
-        pixels = pixels if matcher.views.images.shape[1] == 3 else to_grey(pixels)
-        level = Level(0, resize(pixels, *frame), None, frame / pixels.shape[1::-1])
+        (level,) = self._levels(0, pixels, frame[None])
         linear = turn(detection.angles)
         origin = centres(detection.boxes) * level.zoom - np.matvec(linear, centres(self._frames[view]))
         start = matcher.placed(np.zeros(1, int), origin, frame, linear, view)

@@ -2,58 +2,49 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any
+from functools import lru_cache, partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from eigenvote.backend import Backend
-from eigenvote.eigenspace.views import prepare_banks, turn
-from eigenvote.mosaic import Mosaic, cells_for
-from eigenvote.resampling import to_grey
-from eigenvote.rows import batches, select
+from eigenvote.eigenspace.banks import Bank, prepare_bank
+from eigenvote.eigenspace.first_pass import FirstPass, Level, Peaks
+from eigenvote.eigenspace.views import turn
+from eigenvote.rows import batches, joined, ranks, select
 from eigenvote.search import Range
-from reference.arrays import Bytes, Flags, Floats, Integers
-from reference.matching.candidates import coarse_scores
+from reference.arrays import Flags, Floats, Integers
 from reference.matching.fitting import fit_candidates
-from reference.matching.records import CELL, MISSING, Banks, Candidates, CoarseTile, Guess, Match, Views
+from reference.matching.records import MISSING, Candidates, Guess, Match, Views
 
 BATCH = 12
-TURN_STEP, GROWTH_STEP = 5.2, 3.5
+TURN_STEP, GROWTH_STEP = 5.6, 3.5
 """How far, in pixels, the object's rim moves between two angles or two scales that are tried."""
-DENSITY, POSE_GROWTH = 1.2, 0.55
+DENSITY, POSE_GROWTH = 1.2, 0.45
 """Candidates for each window-sized area of the image, times the number of poses to this power."""
 SURVIVORS = 0.3
 """After its first steps, this share of the candidates goes on, whatever they score."""
+CANDIDATES_PER_FIND = 3
 VISIBLE_WEIGHT = 0.45
 FIRST_STEPS, LAST_STEPS = 2, 2
+ONLY_STEPS = 3
+"""With only the place to correct, candidates are few, and all are fitted at one go."""
 
 
-@dataclass(frozen=True, eq=False)
-class Level:
-    """An image, resized so that objects of one scale have the size of the window."""
-
-    image: int
-    pixels: Bytes
-    ignore: Flags | None
-    zoom: Floats
-    """(2,): across and down."""
-
-
-@dataclass(frozen=True, eq=False)
-class Matches:
+class Matches(NamedTuple):
     levels: Integers
     corners: Integers
     """(n, 2): where each patch starts in its level."""
-    guesses: Guess
+    poses: Floats
+    views: Integers
+    lights: Floats
     scores: Floats
     visible: Floats
 
-    def __getitem__(self, rows: Any) -> "Matches":
-        guesses = select(self.guesses, rows)
-        return Matches(self.levels[rows], self.corners[rows], guesses, self.scores[rows], self.visible[rows])
+    @property
+    def guesses(self) -> Guess:
+        return Guess(self.poses, self.views, self.lights)
 
 
 def visible_pixels(confidence: Floats) -> Flags:
@@ -69,17 +60,21 @@ class Matcher:
         It is too coarse to need those in between.
         """
         self.views, self._backend, self._held = views, backend, backend.hold(views)
-        self._originals = originals
+        self._originals, self._inside = originals, views.inside > 0
+        self._areas = self._inside.sum(axis=(1, 2))
         height, width = views.inside.shape[1:]
         y, x = np.nonzero(views.inside.any(axis=0))
         self._radius = max(float(np.quantile(np.hypot(x - width / 2, y - height / 2), 0.95)), 4)
-        self._area = height * width
+        self._window_area = height * width
         self._side = 2 * math.ceil(0.55 * math.hypot(height, width) + 4)
-        self._banks = lru_cache(2)(
-            lambda angles: backend.hold(
-                prepare_banks(views.edges[:originals], whitener, self.angle_steps(angles), components)
+
+        @lru_cache(2)
+        def bank(angles: Range) -> Bank:
+            return prepare_bank(
+                views.edges[:originals], whitener, self.angle_steps(angles), components, backend
             )
-        )
+
+        self._bank = bank
 
     def angle_steps(self, angles: Range) -> Floats:
         low, high = angles[0], min(angles[1], angles[0] + 360)
@@ -90,21 +85,8 @@ class Matcher:
         count = max(math.ceil(math.log(scales[1] / scales[0]) * self._radius / GROWTH_STEP), 1)
         return scales[0] * (scales[1] / scales[0]) ** _middles(count)
 
-    def coarse_map(self, levels: Sequence[Level], angles: Range) -> tuple[Mosaic, Floats, Integers]:
-        banks: Banks = self._banks(angles)
-        rows, columns = banks.eigenimages.shape[-2:]
-        tile = banks.spectra.shape[-2] - rows + 1, 2 * banks.spectra.shape[-1] - 2 - columns + 1
-        halo = rows // 2, columns // 2
-        mosaic = Mosaic(
-            [cells_for(level.pixels, CELL) for level in levels], tile, (max(halo[0], 1), max(halo[1], 1))
-        )
-        greys = mosaic.cut(
-            [to_grey(level.pixels) for level in levels], CELL, (CELL * halo[0] + 1, CELL * halo[1] + 1), 1
-        )
-        seen = mosaic.cut([_seen_cells(level) for level in levels], 1, halo, 0)
-        results = self._backend.map(coarse_scores, map(CoarseTile, greys, seen), banks, self._held.softness)
-        scores, which = zip(*results, strict=True)
-        return mosaic, mosaic.join(scores), mosaic.join(which)
+    def first_pass(self, levels: Sequence[Level], angles: Range) -> FirstPass:
+        return FirstPass(levels, self._bank(angles), self._held.softness, self._backend)
 
     def search(self, levels: Sequence[Level], scales: Range, angles: Range, promising: float) -> Matches:
         """The fitted candidates of all the images that `levels` come from.
@@ -113,24 +95,25 @@ class Matcher:
         more candidates. So a crowded tray is searched to its last part, and an empty scene is left early.
         """
         scaled, turned = scales[0] < scales[1], angles[0] < angles[1]
-        prior = self.prior(scaled, turned)
         patches = [self.patches_of(level) for level in levels]
-        images = np.array([level.image for level in levels])
-        candidates, strengths = self._candidates(levels, angles)
-        image = images[candidates.levels]
-        rank, quota = _ranks(strengths, image), self._quotas(levels, angles)
-        tried = np.zeros(len(image), bool)
-        while (fresh := np.flatnonzero(~tried & (rank < _whole_batches(quota)[image]))).size:
-            self._refit(candidates, fresh, patches, prior, FIRST_STEPS)
-            tried[fresh] = True
-            quota = np.maximum(quota, 3 * np.bincount(image, candidates.scores >= promising, len(quota)))
-        matches, image = candidates[tried], image[tried]
+        refit = partial(self._refit, patches=patches, prior=self.prior(scaled, turned))
+        images, quotas = np.array([level.image for level in levels]), self._quotas(levels, angles)
+        peaks, rounds = self.first_pass(levels, angles), []
+        while True:
+            wanted = _whole_batches(quotas)
+            starts = self._started(peaks.take(wanted), levels, angles)
+            rounds.append(refit(starts, FIRST_STEPS if scaled or turned else ONLY_STEPS))
+            matches = joined(rounds)
+            finds = np.bincount(images[matches.levels], matches.scores >= promising, len(quotas))
+            quotas = np.maximum(quotas, CANDIDATES_PER_FIND * finds)
+            if (_whole_batches(quotas) == wanted).all():
+                break
         if not (scaled or turned):
-            # With only the place to correct, the first steps are enough.
             return matches
-        best = _ranks(matches.scores, image) < _whole_batches(SURVIVORS * quota)[image]
-        self._refit(matches, np.flatnonzero(best | (matches.scores >= promising)), patches, prior, LAST_STEPS)
-        return matches
+        image = images[matches.levels]
+        best = ranks(matches.scores, image) < _whole_batches(SURVIVORS * quotas)[image]
+        best |= matches.scores >= promising
+        return joined([select(matches, ~best), refit(select(matches, best), LAST_STEPS)])
 
     def prior(self, scaled: bool, turned: bool) -> Floats:
         """The inverse variances of the coordinates c.
@@ -158,11 +141,11 @@ class Matcher:
         corners = np.rint(centres).clip(0, frames).astype(int)
         shifts = centres - corners + self._side // 2 - 0.5
         pose = np.concatenate([linear, shifts[..., None]], axis=-1).astype(np.float32)
-        guesses = Guess(pose, view.astype(np.int32), np.zeros((len(pose), 2), np.float32))
-        return Matches(level, corners, guesses, np.zeros(len(pose)), np.zeros(len(pose)))
+        light = np.zeros((len(pose), 2), np.float32)
+        return Matches(level, corners, pose, view.astype(np.int32), light, *np.zeros((2, len(pose))))
 
     def centres(self, matches: Matches) -> Floats:
-        return matches.corners + matches.guesses.pose[..., 2] - self._side // 2 + 0.5
+        return matches.corners + matches.poses[..., 2] - self._side // 2 + 0.5
 
     def fits(
         self, matches: Matches, patches: Sequence[Integers], prior: Floats, steps: int
@@ -178,29 +161,21 @@ class Matcher:
             fit_candidates, map(batch, batches(len(places), BATCH)), self._held, prior, np.int32(steps)
         )
 
-    def _refit(
-        self, matches: Matches, rows: Integers, patches: Sequence[Integers], prior: Floats, steps: int
-    ) -> None:
-        for start, match in zip(
-            range(0, len(rows), BATCH), self.fits(matches[rows], patches, prior, steps), strict=True
-        ):
-            inside = self.views.inside[match.guess.view]
-            visible = (visible_pixels(match.confidence) * inside).sum(axis=(1, 2)) / inside.sum(axis=(1, 2))
-            own = rows[start : start + BATCH]
-            columns = *matches.guesses, matches.scores, matches.visible
-            for column, values in zip(columns, (*match.guess, match.score, visible), strict=True):
-                column[own] = values[: len(own)]
+    def _started(self, peaks: Peaks, levels: Sequence[Level], angles: Range) -> Matches:
+        frames = np.array([level.pixels.shape[1::-1] for level in levels])[peaks.levels]
+        angle, view = np.divmod(peaks.filters, self._originals)
+        return self.placed(peaks.levels, peaks.centres, frames, turn(self.angle_steps(angles)[angle]), view)
 
-    def _candidates(self, levels: Sequence[Level], angles: Range) -> tuple[Matches, Floats]:
-        """Every peak of the first pass, and its height."""
-        mosaic, scores, which = self.coarse_map(levels, angles)
-        # Rounding in the transforms leaves tiny peaks on a blank image.
-        level, cells = mosaic.peaks(scores, 1e-3)
-        frames = np.array([entry.pixels.shape[1::-1] for entry in levels])
-        centres = CELL * (cells - mosaic.origins[level] + 0.5 + mosaic.summits(scores, cells))[:, ::-1]
-        angle, view = np.divmod(which[*cells.T], self._originals)
-        linear = turn(self.angle_steps(angles))[angle]
-        return self.placed(level, centres, frames[level], linear, view), scores[*cells.T]
+    def _refit(self, matches: Matches, steps: int, patches: Sequence[Integers], prior: Floats) -> Matches:
+        def summary(match: Match) -> tuple[np.ndarray, ...]:
+            inside = self._inside[match.guess.view]
+            visible = list(map(np.count_nonzero, visible_pixels(match.confidence) & inside))
+            return *match.guess, match.score, visible / self._areas[match.guess.view]
+
+        if not (count := len(matches.scores)):
+            return matches
+        columns = zip(*map(summary, self.fits(matches, patches, prior, steps)), strict=True)
+        return Matches(matches.levels, matches.corners, *(np.concatenate(parts)[:count] for parts in columns))
 
     def _quotas(self, levels: Sequence[Level], angles: Range) -> Floats:
         """How many candidates each image starts with.
@@ -209,7 +184,9 @@ class Matcher:
         """
         images = [level.image for level in levels]
         room = np.zeros(max(images) + 1)
-        np.maximum.at(room, images, [math.prod(level.pixels.shape[:2]) / self._area for level in levels])
+        np.maximum.at(
+            room, images, [math.prod(level.pixels.shape[:2]) / self._window_area for level in levels]
+        )
         return DENSITY * room * (len(self.angle_steps(angles)) * np.bincount(images)) ** POSE_GROWTH
 
 
@@ -220,18 +197,3 @@ def _middles(count: int) -> Floats:
 
 def _whole_batches(counts: Floats) -> Floats:
     return BATCH * np.maximum(np.round(counts / BATCH), 1)
-
-
-def _ranks(scores: Floats, groups: Integers) -> Integers:
-    """Each score's place in its group, from 0 for the best."""
-    order, counts = np.lexsort((-scores, groups)), np.bincount(groups)
-    ranks = np.empty(len(scores), int)
-    ranks[order] = np.arange(len(scores)) - (counts.cumsum() - counts)[groups[order]]
-    return ranks
-
-
-def _seen_cells(level: Level) -> Flags:
-    if level.ignore is None:
-        return np.ones(cells_for(level.pixels, CELL), bool)
-    rows, columns = (np.arange(0, side, CELL) for side in level.ignore.shape)
-    return ~np.logical_or.reduceat(np.logical_or.reduceat(level.ignore, rows, axis=0), columns, axis=1)

@@ -1,22 +1,16 @@
-"""From the stored training views to what the kernels need: edge filters, tangent spaces and eigenimages."""
-
-import math
+"""From the stored training views to what the kernels need: edge filters and tangent spaces."""
 
 import numpy as np
 
-from eigenvote.eigenspace.pca import principal_components
 from eigenvote.eigenspace.whitening import whiten
 from reference.arrays import Flags, Floats, Integers
 from reference.matching.edges import blur, edge_features
-from reference.matching.fitting import sample_window
-from reference.matching.records import AGREEMENT_BLUR, CELL, COORDINATES, LUMA, WEIGHT_BLUR, Banks, Views
+from reference.matching.records import AGREEMENT_BLUR, COORDINATES, LUMA, WEIGHT_BLUR, Views
 
 MISFIT = 0.6
 """Pixels by which the nearest view may still be off."""
 KINSHIP = 0.3
 """It fades out by ten views, which show for themselves how the object varies."""
-TILE = 96, 128
-"""The rows and columns of the first pass's transforms, unless the object is too long for that."""
 POINTS = 256
 RIM_POINTS = 96
 INSIDE = 0.9
@@ -140,44 +134,3 @@ def turn(angle: float | Floats) -> Floats:
     """(..., 2, 2): turns (x, y) counter-clockwise, as seen with y pointing down."""
     cos, sin = np.cos(np.radians(angle)), np.sin(np.radians(angle))
     return np.stack([np.stack([cos, sin], axis=-1), np.stack([-sin, cos], axis=-1)], axis=-2)
-
-
-def prepare_banks(edges: Floats, whitener: Floats, angles: Floats, components: int) -> Banks:
-    """The eigenspace of the views' coarse filters at each angle."""
-    count, _, height, width = edges.shape
-    used = np.argwhere(np.abs(edges).max(axis=(0, 1)) > 0.05)[:, ::-1] + 0.5 - (width / 2, height / 2)
-    reach = 2 * np.abs(turn(angles) @ used.T).max(axis=(0, 2), initial=1)
-    columns, rows = (2 * math.ceil((side / CELL - 1) / 2 - 0.25) + 1 for side in reach)
-    eigenimages = np.zeros((len(angles), min(components, count), 4, rows, columns), np.float32)
-    coordinates = np.zeros((len(angles), count, eigenimages.shape[1]), np.float32)
-    for index, angle in enumerate(angles):
-        # The blur keeps the response up when the object lies between two cells.
-        turned = blur(_turned(edges, angle, CELL * rows, CELL * columns), sigma=MOTION_BLUR)
-        cells = turned.reshape(count, 4, rows, CELL, columns, CELL).mean(axis=(3, 5))
-        filters = whiten(cells, whitener).reshape(count, -1)
-        # Each filter's response to clutter then has the same spread.
-        filters /= np.sqrt(np.maximum((filters * cells.reshape(count, -1)).sum(axis=1, keepdims=True), 1e-9))
-        basis, _ = principal_components(filters, components)
-        c = filters @ basis
-        c *= np.linalg.norm(filters, axis=1, keepdims=True) / np.maximum(
-            np.linalg.norm(c, axis=1, keepdims=True), 1e-9
-        )
-        eigenimages[index, : c.shape[1]] = basis.T.reshape(-1, 4, rows, columns)
-        coordinates[index, :, : c.shape[1]] = c
-    tile = [
-        max(least, 32 * math.ceil(2.5 * side / 32)) for least, side in zip(TILE, (rows, columns), strict=True)
-    ]
-    return Banks(eigenimages, np.fft.rfft2(eigenimages, tile).conj().astype(np.complex64), coordinates)
-
-
-def _turned(edges: Floats, angle: float, height: int, width: int) -> Floats:
-    """Edge features turn as a picture does, and each vector in them turns too."""
-    pose = np.column_stack([turn(-angle), (np.array(edges.shape[:1:-1]) - 1) / 2])
-    moved = sample_window(edges.reshape(-1, *edges.shape[2:]) + 8, pose, height=height, width=width)
-    # The offset kept the features clear of the sampler's marks for what is missing.
-    moved = np.where(moved < 0, 0, moved - 8)
-    signed, unsigned = moved.reshape(-1, 2, 2, height, width).swapaxes(0, 1)
-    return np.concatenate(
-        [np.einsum("ij,vjyx->viyx", turn(k * angle), part) for k, part in ((1, signed), (2, unsigned))],
-        axis=1,
-    )

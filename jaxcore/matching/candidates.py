@@ -1,15 +1,16 @@
-"""The first pass, with the correlations done by Fourier transform."""
+"""The first pass. It correlates by Fourier transform along the rows, and all in matrix products."""
 
 from functools import reduce
-from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array, lax
 
+from jaxcore.fusion import apart
 from jaxcore.matching.edges import edge_features
-from jaxcore.products import matmul
-from reference.matching.records import CELL, Banks, CoarseTile
+from jaxcore.products import einsum, matmul
+from reference.matching.records import CELL, Banks, CoarseTile, Slices
 
 
 def cell_features(grey: Array, softness: Array) -> Array:
@@ -19,23 +20,38 @@ def cell_features(grey: Array, softness: Array) -> Array:
     return reduce(jnp.add, (cells[..., j] for j in range(CELL))) / CELL**2
 
 
+def _fourier(width: int) -> tuple[np.ndarray, np.ndarray]:
+    """The transform of a real row and its inverse. Each frequency has a real and an imaginary entry."""
+    forward = np.fft.rfft(np.eye(width)).view(float)
+    return forward.T, np.fft.irfft(np.eye(forward.shape[1]).view(complex), width).T
+
+
 @jax.jit
 def coarse_scores(tile: CoarseTile, banks: Banks, softness: Array) -> tuple[Array, Array]:
-    (H, W), (h, w) = tile.seen.shape, banks.eigenimages.shape[-2:]
-    shape, views = (H - h + 1, W - w + 1), banks.coordinates.shape[1]
-    spectrum = jnp.fft.rfft2(cell_features(jnp.asarray(tile.grey, jnp.float32), softness) * tile.seen)
+    (H, W), (K, _, h, w) = tile.seen.shape, banks.eigenimages.shape[1:]
+    rows, columns = H - h + 1, W - w + 1
+    features = cell_features(jnp.asarray(tile.grey, softness.dtype), softness) * tile.seen
+    forward, inverse = (matrix.astype(features.dtype) for matrix in _fourier(W))
+    spectrum = einsum("fx,cyx->fcy", forward, features).reshape(-1, 8, H)
+    stacked = apart(lambda: jnp.concatenate([spectrum[..., y : y + rows] for y in range(h)], axis=1))
 
-    def try_angle(state: tuple[Array, Array], bank: Any) -> tuple[tuple[Array, Array], None]:
-        angle, spectra, coordinates = bank
-        c = jnp.fft.irfft2(sum(spectra[:, k] * spectrum[k] for k in range(4)), (H, W))
-        responses = matmul(coordinates, c[:, : shape[0], : shape[1]].reshape(len(c), -1))
-        best = responses.max(axis=0)
-        # Two plain reductions are several times quicker than `argmax` on a CPU.
-        view = jnp.where(responses == best, jnp.arange(views, dtype=jnp.float32)[:, None], views).min(axis=0)
-        which = jnp.where(best > state[0], angle * views + view.astype(jnp.int32), state[1])
-        return (jnp.maximum(best, state[0]), which), None
+    def try_angle(best: Array, bank: tuple[Array, Array]) -> tuple[Array, None]:
+        spectra, coordinates = bank
+        c = matmul(inverse[:columns], matmul(spectra, stacked).reshape(-1, K * rows))
+        responses = einsum("vk,xky->vxy", coordinates, c.reshape(columns, K, rows))
+        return jnp.maximum(best, responses.max(axis=0)), None
 
-    start = jnp.full(shape[0] * shape[1], -jnp.inf, jnp.float32), jnp.zeros(shape[0] * shape[1], jnp.int32)
-    angles = jnp.arange(len(banks.spectra), dtype=jnp.int32)
-    (best, which), _ = lax.scan(try_angle, start, (angles, banks.spectra, banks.coordinates))
-    return best.reshape(shape), which.reshape(shape)
+    lowest = jnp.full((columns, rows), -jnp.inf, features.dtype)
+    best, _ = lax.scan(try_angle, lowest, (jnp.asarray(banks.spectra), jnp.asarray(banks.coordinates)))
+    return best.T, jnp.moveaxis(features[:, h // 2 :, w // 2 :][:, :rows, :columns], 0, -1)
+
+
+@jax.jit
+def best_parts(windows: Array, slices: Slices) -> tuple[Array, Array]:
+    by_slice = matmul(jnp.swapaxes(windows, 0, 1), slices.filters)
+    by_part = einsum("ps,snf->pnf", slices.parts, by_slice)
+    responses = reduce(jnp.maximum, map(jnp.multiply, by_part, slices.gains))
+    best, count = responses.max(axis=1), responses.shape[1]
+    # Two plain reductions are several times quicker than `argmax` on a CPU.
+    numbers = jnp.where(responses == best[:, None], jnp.arange(count, dtype=best.dtype), count)
+    return best, numbers.min(axis=1).astype(jnp.int32)

@@ -2,9 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 from reference.arrays import Bytes, Flags, Floats, Integers
 
 CELL = 3
@@ -39,10 +36,21 @@ class Banks(NamedTuple):
 
     eigenimages: Floats
     """(A, K, 4, h, w)"""
-    spectra: NDArray[np.complex64]
-    """(A, K, 4, H, W/2 + 1): their conjugate Fourier transforms at the size of a tile."""
+    spectra: Floats
+    """(A, W/2 + 1, 2·K, 8·h): the same, as `row_spectra` gives them for tiles that are W cells wide."""
     coordinates: Floats
     """(A, V, K): each view's filter in that eigenspace."""
+
+
+class Slices(NamedTuple):
+    """F filters, each cut like a pie into S slices of L values, and the parts that the slices make up."""
+
+    filters: Floats
+    """(S, L, F)"""
+    parts: Floats
+    """(P, S): 1 for the slices of each part, else 0."""
+    gains: Floats
+    """(P, F): one over the spread of each part's response to clutter."""
 
 
 class Views(NamedTuple):

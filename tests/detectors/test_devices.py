@@ -50,7 +50,7 @@ def test_eigenspace_tiles_give_the_same_detections_as_one_piece(trained, monkeyp
     image = draw_scene(np.random.default_rng(6), (700, 500), objects=12).pixels
     tiled = trained("eigenspace").detect(image)
     trained("eigenspace").save(tmp_path / "model.npz")
-    monkeypatch.setattr("eigenvote.eigenspace.views.TILE", (256, 256))
+    monkeypatch.setattr("eigenvote.eigenspace.banks.TILE", (256, 256))
     whole = eigenvote.load(tmp_path / "model.npz").detect(image)
     assert len(whole) == 12
     np.testing.assert_allclose(tiled.boxes, whole.boxes, atol=0.01)
