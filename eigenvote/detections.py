@@ -1,7 +1,7 @@
 """What a detector returns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -36,8 +36,7 @@ class Detections:
 
     def columns(self) -> dict[str, Any]:
         """The arrays that are present, by name."""
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
-        return {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
+        return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
 
     @classmethod
     def none(cls) -> Self:

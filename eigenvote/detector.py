@@ -166,7 +166,7 @@ class Detector(ABC, Generic[S]):
             search = replace(search, ignore=search.ignore[y0:y1, x0:x1])
         results = []
         for found in self._search([pixels[y0:y1, x0:x1] for pixels in images], search):
-            found = found[found.scores >= search.threshold][: search.limit]
+            found = found[np.flatnonzero(found.scores >= search.threshold)[: search.limit]]
             results.append(
                 replace(found, boxes=found.boxes + np.array([x0, y0] * 2, float), label=self.label)
             )

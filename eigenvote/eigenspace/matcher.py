@@ -21,8 +21,10 @@ from reference.matching.records import MISSING, Candidates, Guess, Match, Views
 BATCH = 12
 TURN_STEP, GROWTH_STEP = 5.6, 3.5
 """How far, in pixels, the object's rim moves between two angles or two scales that are tried."""
-DENSITY, POSE_GROWTH = 1.2, 0.45
+DENSITY, POSE_GROWTH = 0.7, 0.58
 """Candidates for each window-sized area of the image, times the number of poses to this power."""
+SPARE = 8
+"""More for each image, since the objects themselves and their look-alikes take the first places."""
 SURVIVORS = 0.3
 """After its first steps, this share of the candidates goes on, whatever they score."""
 CANDIDATES_PER_FIND = 3
@@ -187,7 +189,7 @@ class Matcher:
         np.maximum.at(
             room, images, [math.prod(level.pixels.shape[:2]) / self._window_area for level in levels]
         )
-        return DENSITY * room * (len(self.angle_steps(angles)) * np.bincount(images)) ** POSE_GROWTH
+        return SPARE + DENSITY * room * (len(self.angle_steps(angles)) * np.bincount(images)) ** POSE_GROWTH
 
 
 def _middles(count: int) -> Floats:

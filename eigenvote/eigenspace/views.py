@@ -22,6 +22,7 @@ OUTLINE_SLOPE = 0.4
 UNSIGNED_WEIGHT = 0.5
 OUTLINE_STRENGTH = 0.6
 """What an outline's edge features come to, on average, against an unknown background."""
+_SAME, _QUARTER_TURN = np.array([[[1, 0], [0, 1]], [[0, 1], [-1, 0]]], float)
 
 
 def luma(images: Floats) -> Floats:
@@ -132,5 +133,5 @@ def prepare_views(
 
 def turn(angle: float | Floats) -> Floats:
     """(..., 2, 2): turns (x, y) counter-clockwise, as seen with y pointing down."""
-    cos, sin = np.cos(np.radians(angle)), np.sin(np.radians(angle))
-    return np.stack([np.stack([cos, sin], axis=-1), np.stack([-sin, cos], axis=-1)], axis=-2)
+    radians = np.radians(angle)[..., None, None]
+    return np.cos(radians) * _SAME + np.sin(radians) * _QUARTER_TURN

@@ -14,10 +14,11 @@ from reference.matching.records import CELL, Banks, CoarseTile, Slices
 
 
 def cell_features(grey: Array, softness: Array) -> Array:
-    features = edge_features(grey, softness)
-    rows = features.reshape(4, -1, CELL, features.shape[2])
-    cells = reduce(jnp.add, (rows[:, :, i] for i in range(CELL))).reshape(4, rows.shape[1], -1, CELL)
-    return reduce(jnp.add, (cells[..., j] for j in range(CELL))) / CELL**2
+    def pooled(values: Array, axis: int) -> Array:
+        return reduce(jnp.add, (lax.slice_in_dim(values, start, None, CELL, axis) for start in range(CELL)))
+
+    rows = apart(lambda: pooled(edge_features(grey, softness), 1))
+    return apart(lambda: pooled(rows, 2) / CELL**2)
 
 
 def _fourier(width: int) -> tuple[np.ndarray, np.ndarray]:

@@ -31,9 +31,8 @@ def _sample(packed: Array, pose: Array, height: int, width: int) -> Array:
     x, y = (row[0] * across.astype(pose.dtype) + row[1] * down.astype(pose.dtype) + row[2] for row in pose)
     left, top = jnp.floor(x), jnp.floor(y)
     starts = rows * columns * np.arange(channels, dtype=np.int32)[:, None]
-    words = take(
-        packed.ravel(), jnp.clip(top * columns + left, 0, rows * columns - 1).astype(jnp.int32) + starts
-    )
+    places = apart(lambda: jnp.clip(top * columns + left, 0, rows * columns - 1).astype(jnp.int32) + starts)
+    words = take(packed.ravel(), places)
     a, b, c, d = ((words >> shift & 255).astype(jnp.int32).astype(pose.dtype) for shift in (0, 8, 16, 24))
     upper, lower = a + (b - a) * (x - left), c + (d - c) * (x - left)
     seen = (left >= 0) & (left < columns) & (top >= 0) & (top < rows) & (a * b * c * d > 0)
@@ -77,7 +76,8 @@ def tangent_step(
     w = y - sum(coordinate * row for coordinate, row in zip(c, U, strict=True))
     b = pixel_weights(w[:-rim].reshape(channels, -1), 1 + c[GAIN], sigma, rho=rho)
     B = jnp.concatenate([*[b * trust[:-rim] / (channels * sigma**2)] * channels, trust[-rim:]])
-    return solve_positive(matmul(U * B, U.T) + jnp.diag(prior), (U * (B * y)).sum(axis=1))
+    both_sides = matmul(U * B, jnp.vstack([U, y]).T)
+    return solve_positive(both_sides[:, :-1] + jnp.diag(prior), both_sides[:, -1])
 
 
 def moved(pose: Array, c: Array) -> Array:
@@ -106,7 +106,7 @@ def _fit(patch: Array, guess: Any, views: Any, prior: Array, steps: Array) -> Ma
         grey = wide[0] if channels == 1 else reduce(jnp.add, map(jnp.multiply, records.LUMA, wide))
         features, window = edge_features(grey, views.softness), wide[:, 1:-1, 1:-1]
         view = lax.cond(
-            index > 0, lambda: nearest_view(features, trust, views).astype(view.dtype), lambda: view
+            index == 1, lambda: nearest_view(features, trust, views).astype(view.dtype), lambda: view
         )
         trust = edge_trust(features, take(views.edges, view), take(views.energy, view)) * (window[0] >= 0)
 

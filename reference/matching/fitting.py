@@ -93,14 +93,14 @@ def correlation(window: Floats, image: Floats, counted: Floats) -> Floats:
 def _fit(patch: Integers, guess: Guess, views: Views, prior: Vector, steps: int) -> Match:
     pose, light, view = guess.pose, guess.light, np.intp(guess.view)
     _, channels, height, width = views.images.shape
-    trust = None
-    for _ in range(steps):
+    trust = np.ones((height, width))
+    for step in range(steps):
         wide = sample_window(patch, pose, height=height + 2, width=width + 2)
         features = edge_features(
             wide[0] if channels == 1 else np.tensordot(records.LUMA, wide, 1), views.softness
         )
         seen, window = wide[0, 1:-1, 1:-1] >= 0, wide[:, 1:-1, 1:-1].clip(min=0)
-        if trust is not None:
+        if step == 1:  # The first step has shown which pixels to trust.
             view = nearest_view(features, trust, views)
         trust = edge_trust(features, views.edges[view], views.energy[view]) * seen
 
