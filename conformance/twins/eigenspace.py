@@ -55,15 +55,23 @@ def _residuals(rng: np.random.Generator) -> Call:
     return call(np.append(rng.choice([-1, 1], 20) * 10 ** rng.uniform(-3, 1.5, 20), 0))
 
 
+def _masked(space: Eigenspace) -> Eigenspace:
+    """As from views with masks: U is zero on every fourth pixel."""
+    varying = np.flatnonzero(np.arange(len(space.basis)) % 4).astype(np.int32)
+    U = np.zeros_like(space.basis)
+    U[varying] = np.linalg.qr(space.basis[varying])[0]
+    return space._replace(basis=U, varying=varying)
+
+
 def _tile(rng: np.random.Generator, hidden: float) -> Call:
     problem = _problem(rng, hidden)
     pixels = np.pad(problem.window, ((1, 2), (3, 1)), mode="wrap").clip(0, 255).astype(np.uint8)
     tile = Tile(pixels, rng.integers(2, 5, dtype=np.int32), rng.integers(4, 6, dtype=np.int32))
-    return call(tile, problem.space, 1e-5, solver="legend", steps=6)
+    return call(tile, _masked(problem.space), 1e-5, solver="legend", steps=6)
 
 
 def _stack(p: Problem) -> Call:
-    return call(np.array([p.window, p.space.mean, p.window[::-1]]), p.space, 0.05, steps=6)
+    return call(np.array([p.window, p.space.mean, p.window[::-1]]), _masked(p.space), 0.05, steps=6)
 
 
 RESIDUALS = seeded(_residuals)

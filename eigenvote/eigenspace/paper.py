@@ -27,7 +27,7 @@ from reference.arrays import Bytes, Flags, Floats
 from reference.eigenspace.records import Eigenspace, Score, Solver, Tile
 from reference.eigenspace.scores import fit_window, tile_scores, window_scores
 
-TILE = (12, 12)
+TILE = (16, 16)
 """Rows and columns of windows that are solved as one block."""
 SCALE_STEP = 1.12
 OVERLAP = 0.3
@@ -73,7 +73,11 @@ class PaperEigenspaceDetector(Detector[PaperEigenspaceSettings]):
         sizes = Sizes.of_boxes(boxes, window, (1, 1) if examples.cropped else (0.9, 1.1))
         views, masks = cut_views(examples, window)
         space = learn_eigenspace(views, masks, settings.components, settings.prior == "gaussian")
-        arrays = {name: np.asarray(value, np.float32) for name, value in space._asdict().items()}
+        arrays = {
+            name: np.asarray(value, np.float32)
+            for name, value in space._asdict().items()
+            if value is not None
+        }
         arrays |= sizes.arrays() | {"object": masks.mean(axis=0) >= 0.5}
         detector = cls(StoredArrays("training", arrays), settings, backend)
         hits, alarms = map(detector._window_scores, trial_windows(examples, sizes, rng))
@@ -173,6 +177,7 @@ def _stored_eigenspace(stored: StoredArrays, window: tuple[int, int]) -> Eigensp
         stored.take("residual_variance", np.float32),
         stored.take("spread", np.float32),
         stored.take("prior", np.float32, count),
+        np.flatnonzero(basis.any(axis=1)).astype(np.int32),
     )
     stored.require(len(basis) <= 2 * 128**2 and count <= 64, "the basis is too large")
     orthonormal = np.abs(basis).max() <= 1 and np.allclose(basis.T @ basis, np.eye(count), atol=1e-3)

@@ -6,13 +6,15 @@ Columns, because J is too short an axis to fill a vector register and B is not.
 import jax.numpy as jnp
 from jax import Array
 
+from jaxcore.fusion import apart
 from jaxcore.products import matmul
 from reference.eigenspace.records import Eigenspace
 
 
 def project(y: Array, U: Array) -> Array:
     """Dahyot eq. 1."""
-    return matmul(U.T, y)
+    # With Uᵀ stored as such, XLA picks its quicker CPU product.
+    return matmul(apart(jnp.transpose, U), y)
 
 
 def residual(y: Array, c: Array, U: Array) -> Array:

@@ -10,6 +10,7 @@ from jaxcore.eigenspace.classical import dffs, gaussian_log_likelihood, residual
 from jaxcore.eigenspace.energies import energy
 from jaxcore.eigenspace.robust import weight
 from jaxcore.eigenspace.solvers import estimate
+from jaxcore.gathers import take
 from reference.eigenspace.records import STAGES, Eigenspace, Score, Solver, Tile
 
 _LAST_RHO, _LAST_MULTIPLE = STAGES[-1]
@@ -21,7 +22,11 @@ def _block_scores(
     y = block - space.mean.reshape(-1, 1)
     if score in ("dffs", "gaussian"):
         return -dffs(y, space.basis) if score == "dffs" else gaussian_log_likelihood(y, space)
-    c, sigma = estimate(y, space, tolerance, solver=solver, steps=steps), _LAST_MULTIPLE * space.spread
+    seen, U = (
+        (y, space.basis) if space.varying is None else (take(a, space.varying) for a in (y, space.basis))
+    )
+    c = estimate(seen, space._replace(basis=U), tolerance, solver=solver, steps=steps)
+    sigma = _LAST_MULTIPLE * space.spread
     if score == "weights":
         return jnp.square(weight(residual(y, c, space.basis) / sigma, rho=_LAST_RHO)).sum(0)
     return -energy(y, c, space.basis, space.prior, sigma, rho=_LAST_RHO)

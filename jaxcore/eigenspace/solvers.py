@@ -37,7 +37,7 @@ def _descend(
 ) -> Solution:
     """The continuation, recording `observe`, which has the signature of `energy`, at each step."""
     step = {"artur": artur_step, "legend": legend_step}[solver]
-    least_square_move = jnp.square(tolerance * space.spread) * y.shape[0]
+    least_square_move = jnp.square(tolerance * space.spread) * space.mean.size
 
     def stage(c: Array, rho: Rho, sigma: Array) -> Solution:
         def advance(state: Solution) -> Solution:

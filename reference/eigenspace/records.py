@@ -24,6 +24,8 @@ class Eigenspace(NamedTuple):
     """σt: the largest RMS residual of a training image."""
     prior: Any
     """The diagonal of Λ⁻¹, (J,), for the Gaussian prior on c; zeros for the uniform prior."""
+    varying: Any = None
+    """The pixels where U is not zero, if known. No other can move c, so the JAX sweeps solve on these."""
 
 
 class Solution(NamedTuple):
