@@ -1,5 +1,6 @@
 """The `eigenvote` command. Its modules import NumPy and all that is heavy only once a command runs."""
 
+import gc
 import logging
 import os
 import signal
@@ -76,7 +77,10 @@ def main() -> None:
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     # A polite kill ends a batch as Ctrl-C does, with its results kept.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # JAX makes so many lasting objects that collecting among them, also at exit, is a tenth of a short run.
+    gc.set_threshold(50_000)
     status = run()
+    gc.freeze()
     # Threads may still be finishing an image; a signal from here on just ends the process.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_DFL)

@@ -52,12 +52,19 @@ def _expected_edges(grey: Floats, masks: Floats, outlines: Floats, softness: flo
     )
 
 
-def _motions(images: Floats) -> Floats:
-    """(6, ...): how images change under each coordinate of a small affine motion."""
+def _at(values: np.ndarray, places: Integers) -> Floats:
+    """(V, C, h, w) to (V, C, P), at each view's own flat indices."""
+    return np.take_along_axis(values.reshape(*values.shape[:2], -1), places[:, None], -1)
+
+
+def _motions(images: Floats, places: Integers) -> Floats:
+    """(6, V, C, P): how images change at `places` under each coordinate of a small affine motion."""
     height, width = images.shape[-2:]
-    y, x = np.arange(height)[:, None] - (height - 1) / 2, np.arange(width) - (width - 1) / 2
+    rows, columns = np.divmod(places[:, None], width)
+    y, x = rows - (height - 1) / 2, columns - (width - 1) / 2
     # Blurred edges reach further, so a candidate that starts a pixel or two off is still drawn in.
-    gx, gy = gradient(blur(images, sigma=MOTION_BLUR) / blur(np.ones((height, width)), sigma=MOTION_BLUR))
+    blurred = blur(images, sigma=MOTION_BLUR) / blur(np.ones((height, width)), sigma=MOTION_BLUR)
+    gx, gy = (_at(slope, places) for slope in gradient(blurred))
     return np.array([gx, gy, gx * x + gy * y, gy * x - gx * y, gx * x - gy * y, gx * y + gy * x])
 
 
@@ -96,18 +103,15 @@ def prepare_views(
     )
     rim = np.array([_spread_points(p + 1e-9, RIM_POINTS) for p in (strength > 0.15) * 1.0])
 
-    def at(values: Floats, places: Integers) -> Floats:
-        """(..., V, C, h, w) to (..., V, C·P)."""
-        flat = values.reshape(*values.shape[:-2], -1)
-        return np.take_along_axis(flat, np.expand_dims(places, (*range(flat.ndim - 3), -2)), -1).reshape(
-            *flat.shape[:-2], -1
-        )
-
     ridge = strength[:, None]
-    blends = (images[neighbours.T] - images) * inside[neighbours.T, None]
-    inner = np.concatenate([_motions(images), [images, np.ones_like(images)], blends])
-    outer = np.concatenate([_motions(ridge), np.zeros((2, *ridge.shape)), ridge[neighbours.T] - ridge])
-    assert len(inner) == COORDINATES
+    levels, crest = _at(images, points), _at(ridge, rim)
+    blends = [(_at(images[k], points) - levels) * _at(inside[k, None], points) for k in neighbours.T]
+    inner = np.array([*_motions(images, points), levels, np.ones_like(levels), *blends])
+    unlit = np.zeros_like(crest)
+    outer = np.array(
+        [*_motions(ridge, rim), unlit, unlit, *(_at(ridge[k], rim) - crest for k in neighbours.T)]
+    )
+    basis = np.concatenate([part.reshape(COORDINATES, len(images), -1) for part in (inner, outer)], axis=-1)
     views = Views(
         images,
         inside * 1.0,
@@ -120,9 +124,9 @@ def prepare_views(
         neighbours,
         points,
         rim,
-        at(np.stack([normal.real, normal.imag], axis=1), rim).reshape(len(rim), 2, -1),
-        np.hstack([at(images, points), at(ridge, rim)]),
-        np.concatenate([at(inner, points), at(outer, rim)], axis=-1).swapaxes(0, 1),
+        _at(np.stack([normal.real, normal.imag], axis=1), rim),
+        np.hstack([levels.reshape(len(images), -1), crest[:, 0]]),
+        basis.swapaxes(0, 1),
         np.array(sigma),
         np.hypot(sigma, MISFIT * np.hypot(*gradient(grey))),
         np.array(KINSHIP * max(1 / len(images) - 0.1, 0)),
