@@ -21,6 +21,16 @@ def hits_and_alarms(scenes: Sequence[Scene], results: Sequence[Detections]) -> t
     return np.concatenate(hits), np.concatenate(alarms)
 
 
+def halfway_threshold(hits: Floats, alarms: Floats, background: float) -> float:
+    """Halfway from the mean of the worst false alarms, three to an object, to the mean of the objects.
+
+    Missing alarms count as `background`, and an object that scores under the alarms counts as one of them.
+    """
+    count = 3 * len(hits)
+    level = np.append(np.sort(alarms)[::-1], np.full(count, background))[:count].mean()
+    return float(level + np.maximum(hits, level).mean()) / 2
+
+
 def best_threshold(hits: Floats, alarms: Floats, blur: float) -> float:
     """The threshold with the best F1, once each score is blurred by `blur` so that no single one decides."""
     scores = np.concatenate([hits[np.isfinite(hits)], np.sort(alarms)[::-1][: 10 * len(hits) + 100]])

@@ -162,6 +162,6 @@ TWINS: list[Twin] = [
         cells.cell_channels, "features", seeded(lambda rng, c: call(_cell_image(rng, c)), c=CONTRASTS), EXACT
     ),
     Twin(cells.cell_votes, "votes", seeded(_cell_tile, contrast=CONTRASTS), EXACT),
-    Twin(cells.window_leaves, "routes", seeded(_window_leaves), EXACT),
+    Twin(descent.window_leaves, "routes", seeded(_window_leaves), EXACT),
     Twin(cells.window_votes, "votes", seeded(_windows), whole_run(1e-5)),
 ]

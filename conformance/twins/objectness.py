@@ -75,6 +75,7 @@ def _proposals(rng: np.random.Generator) -> Call:
 TWINS: list[Twin] = [
     Twin(bing.normed_gradients, "Hu 1", seeded(_gradients, contrast=CONTRASTS), EXACT),
     Twin(bing.window_scores, "Hu 1, 2", seeded(_scores), STEP),
+    Twin(bing.calibrate, "Hu 3", seeded(lambda rng: call(*rng.normal(size=(3, 7)))), STEP),
     Twin(bing.binary_scores, "Hu 1", seeded(_bits), STEP),
     Twin(bing.score_tile, "Hu 1", seeded(_tile, contrast=CONTRASTS), whole_run(1e-6)),
     Twin(sharp.gradient_channels, "proposals", seeded(_channels), STEP),

@@ -99,12 +99,24 @@ def examples_from(dataset: Dataset, label: str | None = None, negatives: Any = N
         others = [Item(s.name, s.image) for s in dataset.samples if chosen not in s.labels]
         examples = Examples(photos, text(label) or chosen, True, levels, notes)
         return _finished(examples, dataset.source, others + background, objects)
+    examples = Examples(_photos(dataset, chosen, notes), chosen, False, None, notes)
+    return _finished(examples, dataset.source, background, objects, dataset.splits)
+
+
+def every_object(dataset: Dataset) -> list[Photo]:
+    """The photos with the boxes of all labels. Images that cannot be decoded are left out and logged."""
+    notes = list(dataset.notes)
+    photos = _photos(dataset, None, notes)
+    if notes:
+        _log.warning("%s: %s", dataset.source, summarise(notes))
+    return photos
+
+
+def _photos(dataset: Dataset, label: str | None, notes: list[Note]) -> list[Photo]:
     by_image = defaultdict(list)
     for sample in dataset.samples:
         by_image[sample.image].append(sample)
-    photos = [_boxed(samples, chosen) for image, samples in by_image.items() if _decodes(image, notes)]
-    examples = Examples(photos, chosen, False, None, notes)
-    return _finished(examples, dataset.source, background, objects, dataset.splits)
+    return [_boxed(samples, label) for image, samples in by_image.items() if _decodes(image, notes)]
 
 
 def _chosen_label(dataset: Dataset, label: str | None) -> str:
@@ -119,9 +131,11 @@ def _chosen_label(dataset: Dataset, label: str | None) -> str:
     return wanted
 
 
-def _boxed(samples: list[Sample], label: str) -> Photo:
+def _boxed(samples: list[Sample], label: str | None) -> Photo:
     """One photo from all the entries of an image, lest each make the others' objects background."""
-    rows = [(sample, i) for sample in samples for i, name in enumerate(sample.labels) if name == label]
+    rows = [
+        (sample, i) for sample in samples for i, name in enumerate(sample.labels) if label in (None, name)
+    ]
     objects = [(sample, i) for sample, i in rows if not sample.ignored[i]]
     boxes = np.reshape([sample.boxes[i] for sample, i in objects], (-1, 4))
     ignored = np.reshape([sample.boxes[i] for sample, i in rows if sample.ignored[i]], (-1, 4))

@@ -21,6 +21,7 @@ from eigenvote.model_file import StoredArrays
 from eigenvote.mosaic import Mosaic, cells_for
 from eigenvote.progress import track
 from eigenvote.resampling import is_blank, resize, resize_map, to_rgb
+from eigenvote.rows import batches
 from eigenvote.search import Range, Search
 from eigenvote.settings import Settings, between
 from eigenvote.sizes import Sizes
@@ -188,10 +189,10 @@ class PaperHoughDetector(Detector[PaperHoughSettings]):
     ) -> tuple[Floats, Floats]:
         mosaic, hough = self._hough([resize(pixels, *frame) for frame in frames])
         level, cells = mosaic.peaks(hough, max(floor, 1e-9))
-        squares = np.zeros((-(-max(len(cells), 1) // MODES_PER_CALL) * MODES_PER_CALL, 7, 7), np.float32)
-        squares[: len(cells)] = mosaic.around(hough, cells, (3, 3), 0)
-        shifts = self._backend.map(mean_shift, squares.reshape(-1, MODES_PER_CALL, 7, 7), bandwidth=1.0)
-        modes = cells - mosaic.origins[level] + 0.5 + np.concatenate(list(shifts))[: len(cells)]
+        squares = mosaic.around(hough, cells, (3, 3), 0).astype(np.float32)
+        pieces = (squares[rows] for rows in batches(len(cells), MODES_PER_CALL))
+        shifts = np.concatenate([np.empty((0, 2)), *self._backend.map(mean_shift, pieces, bandwidth=1.0)])
+        modes = cells - mosaic.origins[level] + 0.5 + shifts[: len(cells)]
         middles = modes[:, ::-1] * self._cell * pixels.shape[1::-1] / frames[level]
         return around(middles, scales[level, None] * searched.typical), hough[*cells.T]
 

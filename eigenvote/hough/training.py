@@ -10,7 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from eigenvote.backend import Backend
 from eigenvote.boxes import areas, around, centres, intersections, overlaps, sizes
-from eigenvote.calibration import best_threshold, hits_and_alarms
+from eigenvote.calibration import best_threshold, halfway_threshold, hits_and_alarms
 from eigenvote.data.scenes import Scene, background_boxes
 from eigenvote.hough.cells import CONTEXT, WINDOWS_PER_CALL, Placement, cut_windows
 from eigenvote.hough.forest import SCALE_STEP, Candidates, Forest, Job, level_shapes, merge
@@ -21,7 +21,7 @@ from eigenvote.progress import track
 from eigenvote.rows import batches, joined, select
 from eigenvote.threads import host_map
 from reference.arrays import Flags, Floats, Integers
-from reference.forest.cells import window_leaves
+from reference.forest.descent import window_leaves
 from reference.forest.records import CELL, CELL_PATCH, Patches, Windows
 
 SCOUTS = 2
@@ -35,8 +35,11 @@ NEAR_MISS = 0.3
 SEARCHED_CELLS, CELLS_AT_ONCE = 2_500_000, 60_000
 HELD_OUT = 4
 """Until the last round, every fourth scene is kept from the trees, to set the threshold."""
-USUAL_THRESHOLD, USUAL_WEIGHT = 0.0, 5
-"""The threshold is drawn towards this, as if that many objects had spoken for it."""
+USUAL_THRESHOLD = -0.1
+"""For a set too small to hold any scene out."""
+ENOUGH_OBJECTS = 20
+RETRAINING_DROP = 0.05
+"""The last trees have met more false alarms than those that set the threshold, and score lower by this."""
 
 
 @dataclass(frozen=True)
@@ -193,9 +196,11 @@ class Trainer:
 
     def _threshold(self, found: dict[int, Candidates]) -> float:
         scenes = [self._scenes[number] for number in found]
-        count = sum(len(scene.boxes) for scene in scenes)
-        if not count:
+        if not any(len(scene.boxes) for scene in scenes):
             return USUAL_THRESHOLD
         results = [merge(c, scene.sizes.typical) for c, scene in zip(found.values(), scenes, strict=True)]
-        measured = best_threshold(*hits_and_alarms(scenes, results), blur=0.1)
-        return (count * measured + USUAL_WEIGHT * USUAL_THRESHOLD) / (count + USUAL_WEIGHT)
+        hits, alarms = hits_and_alarms(scenes, results)
+        # F1 has the last word only on a large sample, since a few objects put its peak anywhere.
+        steady = halfway_threshold(hits, alarms, background=-1.0) - RETRAINING_DROP
+        weights = ENOUGH_OBJECTS, len(hits)
+        return float(np.average([steady, best_threshold(hits, alarms, blur=0.1)], weights=weights))

@@ -1,6 +1,6 @@
 """Proposing boxes, and training the model that does it."""
 
-from functools import cache, partial
+from functools import cache
 from importlib import resources
 from numbers import Integral
 from os import PathLike
@@ -10,7 +10,7 @@ import numpy as np
 
 from eigenvote.backend import get_backend
 from eigenvote.data.dataset import Dataset
-from eigenvote.data.examples import Photo
+from eigenvote.data.examples import every_object
 from eigenvote.data.reading import read_dataset
 from eigenvote.detections import Detections
 from eigenvote.errors import InputError, UsageError
@@ -111,10 +111,7 @@ def train_objectness(
     dataset = data if isinstance(data, Dataset) else read_dataset(data, images, split=split)
     if dataset.format == "crops":
         raise InputError(f"{dataset.source}: objectness is learned from boxes in photos, not from crops.")
-    photos = [
-        Photo(s.name, partial(as_pixels, s.image), s.boxes[~s.ignored], s.boxes[s.ignored])
-        for s in dataset.samples
-    ]
+    photos = every_object(dataset)
     objects = sum(len(photo.boxes) for photo in photos)
     if not objects:
         raise InputError(f"{dataset.source}: there is no box to learn from. Label some objects.")

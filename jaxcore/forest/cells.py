@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from jaxcore.forest.descent import _walk, descend_image
+from jaxcore.forest.descent import descend_image, window_leaves
 from jaxcore.forest.filters import box_sum, orientation_weights
 from jaxcore.forest.votes import cast_votes
 from jaxcore.fusion import apart
@@ -66,19 +66,6 @@ def cell_votes(tile: CellTile, trees: Trees, stamps: Array) -> tuple[Array, Arra
     return cast_votes(leaves, jnp.asarray(tile.present), stamps), jnp.moveaxis(
         channels[:, _INNER, _INNER], 0, -1
     )
-
-
-@jax.jit
-def window_leaves(channels: Array, trees: Trees) -> Array:
-    count, rows, columns, depth = channels.shape
-    places = np.arange(0, channels.size, depth, dtype=np.int32).reshape(count, rows, columns)
-    origins = places[:, : 1 - CELL_PATCH, : 1 - CELL_PATCH]
-    offsets = places[0, :CELL_PATCH, :CELL_PATCH] + np.arange(depth, dtype=np.int32)[:, None, None]
-    first, second = (take(offsets.ravel(), feature) for feature in trees[:2])
-    leaves = _walk(
-        channels.ravel(), jnp.asarray(origins.ravel()), first, second, jnp.asarray(trees.threshold)
-    )
-    return leaves.reshape(-1, *origins.shape).swapaxes(0, 1)
 
 
 @jax.jit

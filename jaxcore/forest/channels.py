@@ -5,9 +5,10 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jaxcore.forest.filters import _over_squares, box_sum, orientation_weights
+from jaxcore.forest.filters import box_sum, orientation_weights
 from jaxcore.fusion import apart
 from jaxcore.gathers import take
+from jaxcore.squares import over_squares
 
 
 def lab(rgb: Array) -> Array:
@@ -34,4 +35,4 @@ def paper_channels(rgb: Array) -> Array:
     bins = box_sum(apart(lambda: orientation_weights(ix, iy, bins=9) >> 4), side=5) >> 3
     groups = (lab(rgb)[:, 3:-3, 3:-3], jnp.abs(jnp.stack([ix, iy, ixx, iyy]))[:, 2:-2, 2:-2], bins)
     plain = apart(lambda: jnp.concatenate([jnp.minimum(group, 255).astype(jnp.uint8) for group in groups]))
-    return jnp.concatenate([_over_squares(jnp.maximum, plain, 5), _over_squares(jnp.minimum, plain, 5)])
+    return jnp.concatenate([over_squares(jnp.maximum, plain, 5), over_squares(jnp.minimum, plain, 5)])

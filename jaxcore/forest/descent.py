@@ -4,10 +4,11 @@ from functools import partial
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array, lax
 
 from jaxcore.gathers import take
-from reference.forest.records import Trees
+from reference.forest.records import CELL_PATCH, Trees
 
 
 def _walk(flat: Array, origins: Array, first: Array, second: Array, threshold: Array) -> Array:
@@ -43,3 +44,16 @@ def descend_image(channels: Array, trees: Trees, *, patch: int, stride: int) -> 
     origins = (rows[:, None] * width + columns).ravel()
     leaves = _walk(channels.ravel(), origins, in_image(first), in_image(second), threshold)
     return leaves.reshape(-1, len(rows), len(columns))
+
+
+@jax.jit
+def window_leaves(channels: Array, trees: Trees) -> Array:
+    count, rows, columns, depth = channels.shape
+    places = np.arange(0, channels.size, depth, dtype=np.int32).reshape(count, rows, columns)
+    origins = places[:, : 1 - CELL_PATCH, : 1 - CELL_PATCH]
+    offsets = places[0, :CELL_PATCH, :CELL_PATCH] + np.arange(depth, dtype=np.int32)[:, None, None]
+    first, second = (take(offsets.ravel(), feature) for feature in trees[:2])
+    leaves = _walk(
+        channels.ravel(), jnp.asarray(origins.ravel()), first, second, jnp.asarray(trees.threshold)
+    )
+    return leaves.reshape(-1, *origins.shape).swapaxes(0, 1)

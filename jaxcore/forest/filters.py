@@ -1,24 +1,15 @@
-"""Small image filters, as shifted slices: XLA's CPU convolutions are many times slower."""
-
-from collections.abc import Callable
-from functools import reduce
+"""Small image filters."""
 
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jaxcore.fusion import apart
+from jaxcore.squares import over_squares
 from reference.forest.records import DIRECTION_UNIT
 
 
-def _over_squares(combine: Callable[[Array, Array], Array], image: Array, side: int) -> Array:
-    height, width = image.shape[-2] - side + 1, image.shape[-1] - side + 1
-    rows = apart(lambda image: reduce(combine, (image[..., i : i + height, :] for i in range(side))), image)
-    return reduce(combine, (rows[..., j : j + width] for j in range(side)))
-
-
 def box_sum(image: Array, *, side: int) -> Array:
-    return _over_squares(jnp.add, image, side)
+    return over_squares(jnp.add, image, side)
 
 
 def orientation_weights(gx: Array, gy: Array, *, bins: int) -> Array:

@@ -28,6 +28,11 @@ def window_scores(g: Array, omega: Array) -> Array:
     return jnp.asarray(sum(sums))
 
 
+def calibrate(S: Array, v: Array, t: Array) -> Array:
+    """Hu eq. 3."""
+    return jnp.multiply(v, S) + t
+
+
 def _half_words(bits: Array) -> tuple[Array, Array]:
     """The upper and lower halves of each 8 × 8 window of bits: JAX has no 64-bit integers by default."""
     bits = bits.astype(jnp.uint32)

@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from jaxcore.objectness.bing import window_scores
+from jaxcore.objectness.bing import calibrate, window_scores
 from jaxcore.products import matmul
 from reference.objectness.records import (
     COARSE_KNEE,
@@ -61,7 +61,7 @@ def score_windows(thumbnail: Array, lattice: Lattice, scorer: Scorer) -> Array:
 
     zeros = jnp.zeros((side, side), channels.dtype)
     S, _ = lax.scan(add_channel, zeros, (channels, jnp.asarray(scorer.filter)))
-    return jnp.multiply(scorer.slopes, S[lattice.starts][:, lattice.starts]) + scorer.offsets
+    return calibrate(S[lattice.starts][:, lattice.starts], scorer.slopes, scorer.offsets)
 
 
 @partial(jax.jit, static_argnames="candidates")

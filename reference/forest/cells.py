@@ -4,7 +4,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from reference.arrays import Bytes, Floats, Integers
-from reference.forest.descent import descend_image
+from reference.forest.descent import descend_image, window_leaves
 from reference.forest.filters import box_sum, orientation_weights
 from reference.forest.records import CELL, CELL_PATCH, CellImage, CellTile, Trees, Voters, Windows
 from reference.forest.votes import cast_votes
@@ -36,13 +36,6 @@ def cell_votes(tile: CellTile, trees: Trees, stamps: Integers) -> tuple[Integers
     channels, half = cell_channels(tile.image), CELL_PATCH // 2
     leaves = descend_image(channels, trees, patch=CELL_PATCH, stride=1)
     return cast_votes(leaves, tile.present, stamps), np.moveaxis(channels[:, half:-half, half:-half], 0, -1)
-
-
-def window_leaves(channels: Bytes, trees: Trees) -> Integers:
-    """(n, T, H, W): the leaves that the patches of each window reach."""
-    return np.array(
-        [descend_image(np.moveaxis(w, -1, 0), trees, patch=CELL_PATCH, stride=1) for w in channels]
-    )
 
 
 def window_votes(windows: Windows, voters: Voters) -> tuple[Integers, Floats]:

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from reference.arrays import Bytes, Integers
-from reference.forest.records import Trees
+from reference.forest.records import CELL_PATCH, Trees
 
 
 def descend(features: Bytes, trees: Trees) -> Integers:
@@ -26,3 +26,10 @@ def descend_image(channels: Bytes, trees: Trees, *, patch: int, stride: int) -> 
     patches = sliding_window_view(channels, (len(channels), patch, patch))[0, ::stride, ::stride]
     height, width = patches.shape[:2]
     return descend(patches.reshape(height * width, -1), trees).reshape(-1, height, width)
+
+
+def window_leaves(channels: Bytes, trees: Trees) -> Integers:
+    """(n, T, H, W): the leaves that the patches of each of the default forest's windows reach."""
+    return np.array(
+        [descend_image(np.moveaxis(w, -1, 0), trees, patch=CELL_PATCH, stride=1) for w in channels]
+    )

@@ -127,6 +127,14 @@ def test_a_trained_model_finds_new_objects_and_survives_its_file(preset, tmp_pat
     np.testing.assert_array_equal(loaded.scores, trained.scores)
 
 
+def test_training_goes_on_past_a_broken_image_and_names_it(tmp_path, caplog):
+    data = write_dataset(tmp_path, map(scene, range(4)))
+    broken = tmp_path / "2.png"
+    broken.write_bytes(broken.read_bytes()[:2000])
+    assert eigenvote.train_objectness(data).training["objects"] == 3
+    assert "2.png" in caplog.text
+
+
 @both_presets
 @pytest.mark.parametrize(("crowd", "cause"), [(False, "no box fits"), (True, "no box to learn")])
 def test_training_without_a_usable_box_says_why(preset, crowd, cause, tmp_path):
