@@ -22,13 +22,13 @@ def hits_and_alarms(scenes: Sequence[Scene], results: Sequence[Detections]) -> t
 
 
 def halfway_threshold(hits: Floats, alarms: Floats, background: float) -> float:
-    """Halfway from the mean of the worst false alarms, three to an object, to the mean of the objects.
+    """Halfway from the mean of the worst false alarms, three to an object, to the median object.
 
     Missing alarms count as `background`, and an object that scores under the alarms counts as one of them.
     """
     count = 3 * len(hits)
     level = np.append(np.sort(alarms)[::-1], np.full(count, background))[:count].mean()
-    return float(level + np.maximum(hits, level).mean()) / 2
+    return float(level + np.median(np.maximum(hits, level))) / 2
 
 
 def best_threshold(hits: Floats, alarms: Floats, blur: float) -> float:

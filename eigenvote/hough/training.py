@@ -37,7 +37,7 @@ HELD_OUT = 4
 """Until the last round, every fourth scene is kept from the trees, to set the threshold."""
 USUAL_THRESHOLD = -0.1
 """For a set too small to hold any scene out."""
-ENOUGH_OBJECTS = 20
+ENOUGH_OBJECTS = 100
 RETRAINING_DROP = 0.05
 """The last trees have met more false alarms than those that set the threshold, and score lower by this."""
 

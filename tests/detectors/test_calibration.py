@@ -15,6 +15,10 @@ def test_missed_objects_lower_the_threshold_but_not_under_the_alarms():
     assert halfway_threshold(np.array([-np.inf, -0.8]), ALARMS, -1) == pytest.approx(-0.4)
 
 
+def test_one_lucky_object_does_not_raise_the_threshold():
+    assert halfway_threshold(np.array([-np.inf, -0.6, 5.0]), np.full(9, -0.3), -1) == pytest.approx(-0.3)
+
+
 def test_without_alarms_the_background_stands_in():
     assert halfway_threshold(np.array([0.6]), np.empty(0), -1) == pytest.approx(-0.2)
 
