@@ -1,10 +1,11 @@
 """The eigenspace detector on COIL-20 objects, pasted partly hidden into Pascal VOC photos.
 
-    python benchmarks/hidden_objects.py COIL_FOLDER PHOTO_FOLDER plain|varied|threshold|curve [--objects 1 3]
+    python benchmarks/hidden_objects.py COIL_FOLDER PHOTO_FOLDER SUITE [--objects 1 3]
 
 plain      AP and time beside OpenCV's masked matchTemplate and LINE-2D, at one scale and angle
 varied     the same with scales of 0.8 to 1.25, turns of ±30°, and changes of gain and offset
 threshold  false alarms, recall and the error of the visible fraction, at the model's own threshold
+paper      AP of the paper's four scores, and of the two robust ones under its Gaussian prior
 curve      AP against occlusion, also for the paper's four scores; it draws docs/figures/occlusion.png
 
 COIL's files are named obj1__0.png. Even poses train and odd poses test, at 64 × 64 pixels.
@@ -112,7 +113,7 @@ def compare(options, objects):
             number,
             *precisions,
             f"{first['Eigenvote']:.1f}",
-            f"{1e3 * ours:.0f}",
+            f"{1e3 * ours:.1f}",
             *(f"{t / ours:.1f}" for t in theirs),
         )
 
@@ -136,6 +137,20 @@ def threshold(options, objects):
             seen += near.any(axis=0)[hidden <= 0.4].tolist()
             errors += np.abs(found.visible[:, None] + hidden - 1)[near].tolist()
         row(number, detector.threshold, alarms, np.mean(seen), np.mean(errors))
+
+
+def paper(options, objects):
+    kinds = [
+        ("dffs", "uniform"),
+        ("gaussian", "uniform"),
+        *product(("likelihood", "weights"), ("uniform", "gaussian")),
+    ]
+    row("Object", *(f"{score}, {prior} prior" for score, prior in kinds))
+    for number, views, rng in objects:
+        scenes = [compose(rng, options, number, (0, 0.2, 0.4, 0.6)) for _ in range(options.scenes)]
+        images, truths, _ = zip(*scenes, strict=True)
+        detectors = (learn(views, preset="paper", score=score, prior=prior) for score, prior in kinds)
+        row(number, *(ranking(list(d.detect_many(images, **EVERY)), truths, by_centre).ap for d in detectors))
 
 
 def curve(options, objects):
@@ -164,7 +179,7 @@ def curve(options, objects):
 
 
 def main():
-    suites = {"plain": compare, "varied": compare, "threshold": threshold, "curve": curve}
+    suites = {"plain": compare, "varied": compare, "threshold": threshold, "paper": paper, "curve": curve}
     parser = parser_for(__doc__, "coil", "photos")
     parser.add_argument("suite", choices=suites)
     parser.add_argument("--objects", type=int, nargs="+", default=range(1, 11))

@@ -21,6 +21,7 @@ from measuring import EVERY, clock, parser_for, row
 
 import eigenvote
 from conformance.verify import verify
+from eigenvote.clutter import draw_clutter
 from eigenvote.demo.scenes import draw_crops, draw_scene
 from eigenvote.resampling import resize, to_grey
 from jaxcore.products import matmul
@@ -34,12 +35,22 @@ def timed(name, work, repeats=5, per=1):
     return np.median(warm)
 
 
-def dense_map(rng):
-    detector = eigenvote.train([resize(crop, 64, 64) for crop in draw_crops()], preset="paper")
-    image = to_grey(draw_scene(rng).pixels)
-    timed("Dense robust map, 320×240", partial(detector.score_map, image), 1)
+def dense_maps(rng):
+    """The solver skips the pixels that every view's mask leaves out, so views without masks take longer."""
+    masked = [resize(crop, 64, 64) for crop in draw_crops()]
+    opaque = [np.where(crop[..., 3:], crop[..., :3], draw_clutter(rng, 64, 64)) for crop in masked]
+    lines = [dense_map(name, views, rng) for name, views in (("masks", masked), ("no masks", opaque))]
+    square, product = jax.numpy.ones((2048, 2048)), jax.jit(matmul)
+    peak = 2 * 2048**3 / min(clock(lambda: product(square, square).block_until_ready())[1] for _ in range(5))
+    return "\n".join([*lines, f"A plain matrix product runs at {peak / 1e9:.0f} GFLOP/s."])
+
+
+def dense_map(name, views, rng):
+    detector = eigenvote.train(views, preset="paper")
+    image, large = (to_grey(draw_scene(rng, size).pixels) for size in ((320, 240), (640, 480)))
+    timed(f"Dense robust map, {name}, 320×240", partial(detector.score_map, image), 3)
+    timed(f"Dense robust map, {name}, 640×480", partial(detector.score_map, large), 1)
     memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    timed("Dense robust map, 640×480", partial(detector.score_map, draw_scene(rng, (640, 480)).pixels), 1)
     with TemporaryDirectory() as folder:
         detector.save(Path(folder, "model.npz"))
         plain = eigenvote.load(Path(folder, "model.npz"), backend="numpy")
@@ -56,13 +67,13 @@ def dense_map(rng):
     solve = partial(
         continuation, space=space, tolerance=settings.tolerance, solver="legend", steps=settings.steps
     )
-    # Each step is two products with U, and so are the start and the score together.
-    operations = 4 * space.basis.size * (1 + np.mean([solve(y).steps.sum() for y in windows]))
-    square, product = jax.numpy.ones((2048, 2048)), jax.jit(matmul)
-    peak = 2 * 2048**3 / min(clock(lambda: product(square, square).block_until_ready())[1] for _ in range(5))
+    # The start is one product with U's varying rows, and each step two. The score is one with all of U.
+    steps, (pixels, components) = np.mean([solve(y).steps.sum() for y in windows]), space.basis.shape
+    operations = 2 * components * (len(space.varying) * (1 + 2 * steps) + pixels)
     return (
-        f"The dense map is {reference / seconds:.0f}× as fast as the reference, in {memory:.0f} MB. Its "
-        f"products run at {operations / seconds / 1e9:.0f} GFLOP/s, and a plain one at {peak / 1e9:.0f}."
+        f"With {name}, {len(space.varying) / pixels:.0%} of the pixels vary. The dense map is "
+        f"{reference / seconds:.0f}× as fast as the reference, at {operations / seconds / 1e9:.0f} GFLOP/s, "
+        f"in {memory:.0f} MB."
     )
 
 
@@ -109,7 +120,7 @@ def main():
     options = parser.parse_args()
     print(f"jax {jax.__version__} on {jax.local_devices()}")
     row("Work", "First call, s", "Warm, ms")
-    print(*(suite(np.random.default_rng(0)) for suite in (dense_map, detectors)), sep="\n")
+    print(*(suite(np.random.default_rng(0)) for suite in (dense_maps, detectors)), sep="\n")
     if not options.skip_conformance:
         results, seconds = clock(list, verify())
         failed = [result.name for result in results if not result.passed]

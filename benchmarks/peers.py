@@ -8,16 +8,18 @@ import cv2
 import numpy as np
 
 from eigenvote import Detections
-from eigenvote.boxes import areas, around, centres, sizes, suppress
+from eigenvote.boxes import areas, around, centres, row_overlaps, sizes
 from eigenvote.windows import typical_size
 
 
 def best_boxes(middles, size, scores):
-    found = Detections(
-        around(np.array(middles, float).reshape(-1, 2), np.array(size, float)), np.array(scores, float)
-    )
-    found = found[np.argsort(-found.scores)[:2000]]
-    return found[suppress(found.boxes, found.scores, 0.3, 100)]
+    """The best 100 that do not overlap. A peer's matches come in dense clusters, which this loop suits."""
+    order = np.argsort(-scores)
+    boxes, kept = around(middles, np.array(size, float)), []
+    while len(order) and len(kept) < 100:
+        kept.append(order[0])
+        order = order[row_overlaps(boxes[order[0]], boxes[order]) <= 0.3]
+    return Detections(boxes[kept], scores[kept].astype(float))
 
 
 def template_matcher(templates):
@@ -38,8 +40,8 @@ def template_matcher(templates):
 
 def line_matcher(templates, size):
     """Hinterstoisser et al.'s LINE-2D, with each (grey image, mask)."""
-    matcher, to_middle = cv2.linemod.getDefaultLINE(), {}
-    for template, mask in templates:
+    matcher, to_middle = cv2.linemod.getDefaultLINE(), np.zeros((len(templates) + 1, 2))
+    for template, mask in templates:  # One with too few edges gets the number −1, and the spare row.
         framed = np.dstack([np.pad(template, 8)] * 3)
         number, (x, y, *_) = matcher.addTemplate([framed], "part", 255 * np.pad(mask, 8))
         to_middle[number] = np.array(framed.shape[1::-1]) / 2 - (x, y)
@@ -48,8 +50,8 @@ def line_matcher(templates, size):
         # Its two pyramid levels need sides that 5 and 16 divide.
         image = np.pad(image, [(0, -side % 80) for side in image.shape], "edge")
         matches = matcher.match([np.dstack([image] * 3)], 60)[0][:2000]
-        middles = [to_middle[m.template_id] + (m.x, m.y) for m in matches]
-        return best_boxes(middles, size, [m.similarity for m in matches])
+        rows = np.array([(m.x, m.y, m.template_id, m.similarity) for m in matches]).reshape(-1, 4)
+        return best_boxes(rows[:, :2] + to_middle[rows[:, 2].astype(int)], size, rows[:, 3])
 
     return detect
 

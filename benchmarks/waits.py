@@ -1,4 +1,4 @@
-"""The whole of a user's wait: each command as a process, and how time and memory grow.
+"""The whole of a user's wait: each command as a process, each function, and how time and memory grow.
 
 python benchmarks/waits.py
 """
@@ -6,8 +6,9 @@ python benchmarks/waits.py
 import os
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 
 import numpy as np
 from measuring import clock, parser_for, row
@@ -17,11 +18,25 @@ import eigenvote
 from eigenvote.demo.scenes import draw_scene
 
 METHODS = ("eigenspace", "hough")
+PHOTOS = ("500x375.jpg", "24-megapixels.jpg")
+COMMANDS = [
+    "--help",
+    "demo --out demo",
+    "check demo/train",
+    "info demo/hough.npz",
+    "evaluate demo/hough.npz demo/test",
+    "train demo/crops --out a.npz",
+    "train demo/train --method hough --out b.npz",
+]
 
 
-def command(folder, line, cache="cache"):
-    """Seconds and peak megabytes. The peak is never below this process's own, which the child starts from."""
-    environment = os.environ | {"EIGENVOTE_CACHE": str(folder / cache)}
+def searches(photo):
+    return [f"propose {photo}", *(f"detect demo/{method}.npz {photo}" for method in METHODS)]
+
+
+def command(folder, line, cache):
+    """Seconds and peak megabytes."""
+    environment = os.environ | {"EIGENVOTE_CACHE": cache}
     call = [sys.executable, "-m", "eigenvote", "--quiet", *line.split()]
     child = subprocess.Popen(
         call, cwd=folder, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
@@ -32,20 +47,40 @@ def command(folder, line, cache="cache"):
     return seconds, usage.ru_maxrss / 1024
 
 
-def commands(folder):
-    row("Command", "First run, s", "Later, s", "Memory, MB")
-    lines = ["--help", "demo --out demo", "check demo/train", "info demo/hough.npz", "propose small.jpg"]
-    lines += [
-        f"detect demo/{method}.npz {name}.jpg" for name in ("small", "24-megapixels") for method in METHODS
-    ]
-    lines += [
-        "evaluate demo/hough.npz demo/test",
-        "train demo/crops --out a.npz",
-        "train demo/train --method hough --out b.npz",
-    ]
-    for number, line in enumerate(lines):
-        (first, _), (later, memory) = (command(folder, line, f"cache-{number}") for _ in range(2))
-        row(f"`{line}`", f"{first:.1f}", f"{later:.1f}", f"{memory:.0f}")
+def commands(folder, lines):
+    for line in lines:
+        cache = mkdtemp(dir=folder)
+        first = command(folder, line, cache)[0]
+        later, memory = np.median([command(folder, line, cache) for _ in range(3)], axis=0)
+        row(f"`{line}`", f"{first:.2f}", f"{later:.2f}", f"{memory:.0f}")
+
+
+def functions(folder):
+    row("Function, warm", *(f"{name}, ms" for name in PHOTOS))
+
+    def measure(name, work, inputs):
+        # The second call of each is the warm one.
+        row(name, *(f"{1e3 * [clock(work, one)[1] for _ in range(2)][1]:.0f}" for one in inputs))
+
+    paths = [folder / name for name in PHOTOS]
+    images = list(map(eigenvote.read_image, paths))
+    measure("read_image", eigenvote.read_image, paths)
+    for preset in ("default", "paper"):
+        measure(f"propose, {preset}", partial(eigenvote.propose, preset=preset), images)
+    for method in METHODS:
+        detector = eigenvote.load(folder / f"demo/{method}.npz")
+        explain = partial(detector.explain, detection=detector.detect(images[0], -np.inf)[0])
+        for name, work in (
+            ("detect", detector.detect),
+            ("score_map", detector.score_map),
+            ("explain", explain),
+        ):
+            measure(f"{name}, {method}", work, images)
+        measure(f"load, {method}", eigenvote.load, [folder / f"demo/{method}.npz"])
+        measure(f"save, {method}", detector.save, [folder / "copy.npz"])
+        measure(f"evaluate 6 photos, {method}", partial(eigenvote.evaluate, detector), [folder / "demo/test"])
+    measure("read_dataset, 20 photos", eigenvote.read_dataset, [folder / "demo/train"])
+    measure("train_objectness, 20 photos", eigenvote.train_objectness, [folder / "demo/train"])
 
 
 def growth(folder, tile, rng):
@@ -72,9 +107,13 @@ def main():
     tile = draw_scene(rng, (500, 375)).pixels
     with TemporaryDirectory() as name:
         folder = Path(name)
-        Image.fromarray(tile).save(folder / "small.jpg")
-        Image.fromarray(np.tile(tile, (11, 12, 1))[:4000]).save(folder / "24-megapixels.jpg")
-        commands(folder)
+        row("Command", "First run, s", "Later, s", "Memory, MB")
+        Image.fromarray(tile).save(folder / PHOTOS[0])
+        commands(folder, COMMANDS + searches(PHOTOS[0]))
+        # Only now, since a child's peak memory starts from this process's.
+        Image.fromarray(np.tile(tile, (11, 12, 1))[:4000]).save(folder / PHOTOS[1])
+        commands(folder, searches(PHOTOS[1]))
+        functions(folder)
         growth(folder, tile, rng)
 
 

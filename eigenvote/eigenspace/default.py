@@ -20,12 +20,12 @@ from eigenvote.errors import UsageError
 from eigenvote.explanations import Fit
 from eigenvote.model_file import StoredArrays
 from eigenvote.progress import track
-from eigenvote.resampling import has_colour, resize, resize_map, to_grey
+from eigenvote.resampling import has_colour, resize_map
 from eigenvote.rows import select
 from eigenvote.search import Range, Search
 from eigenvote.settings import Settings, between
 from eigenvote.sizes import Sizes
-from reference.arrays import Bytes, Flags, Floats, Integers
+from reference.arrays import Bytes, Flags, Floats
 from reference.matching.records import CELL
 
 OVERLAP = 0.35
@@ -140,18 +140,8 @@ class EigenspaceDetector(Detector[EigenspaceSettings]):
     def _pyramid(
         self, number: int, pixels: Bytes, scales: Floats, ignore: Flags | None = None
     ) -> list[Level]:
-        return self._levels(number, pixels, self._sizes.levels(pixels.shape, scales)[1], ignore)
-
-    def _levels(
-        self, number: int, pixels: Bytes, frames: Integers, ignore: Flags | None = None
-    ) -> list[Level]:
-        if self._matcher(pixels).views.images.shape[1] == 1:
-            pixels = to_grey(pixels)
-        levels = []
-        for frame in frames:
-            hidden = None if ignore is None else resize(ignore * np.uint8(255), *frame) > 0
-            levels.append(Level(number, resize(pixels, *frame), hidden, frame / pixels.shape[1::-1]))
-        return levels
+        frames = self._sizes.levels(pixels.shape, scales)[1]
+        return self._matcher(pixels).levels(number, pixels, frames, ignore)
 
     def _search(self, images: Sequence[Bytes], search: Search) -> list[Detections]:
         scales, angles = search.scales or self._sizes.scales, search.angles or UPRIGHT
@@ -223,10 +213,15 @@ class EigenspaceDetector(Detector[EigenspaceSettings]):
             raise UsageError("explain needs a detection that this model made.")
         matcher, view = self._matcher(pixels), np.argmax(self._numbers == detection.views[:, None], axis=1)
         zoom = self._sizes.zoom(detection.scales[0])
+        # Only the detection's surroundings are resized, however large the photo.
+        middle, reach = centres(detection.boxes)[0], sizes(detection.boxes).max() + max(self.window) / zoom
+        x0, y0 = corner = np.clip(middle - reach, 0, np.array(pixels.shape[1::-1]) - 1).astype(int)
+        x1, y1 = np.maximum(middle + reach, corner + 1).astype(int)
+        pixels = pixels[y0:y1, x0:x1]
         frame = np.maximum(pixels.shape[1::-1] * zoom, 1).round().astype(int)
-        (level,) = self._levels(0, pixels, frame[None])
+        (level,) = matcher.levels(0, pixels, frame[None])
         linear = turn(detection.angles)
-        origin = centres(detection.boxes) * level.zoom - np.matvec(linear, centres(self._frames[view]))
+        origin = (middle - corner) * level.zoom - np.matvec(linear, centres(self._frames[view]))
         start = matcher.placed(np.zeros(1, int), origin, frame, linear, view)
         match = next(
             matcher.fits(start, [matcher.patches_of(level)], matcher.prior(False, False), LAST_STEPS)

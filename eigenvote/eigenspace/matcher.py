@@ -12,9 +12,10 @@ from eigenvote.backend import Backend
 from eigenvote.eigenspace.banks import Bank, prepare_bank
 from eigenvote.eigenspace.first_pass import FirstPass, Level, Peaks
 from eigenvote.eigenspace.views import turn
+from eigenvote.resampling import resize, to_grey
 from eigenvote.rows import batches, joined, ranks, select
 from eigenvote.search import Range
-from reference.arrays import Flags, Floats, Integers
+from reference.arrays import Bytes, Flags, Floats, Integers
 from reference.matching.fitting import fit_candidates
 from reference.matching.records import MISSING, Candidates, Guess, Match, Views
 
@@ -86,6 +87,16 @@ class Matcher:
     def scale_steps(self, scales: Range) -> Floats:
         count = max(math.ceil(math.log(scales[1] / scales[0]) * self._radius / GROWTH_STEP), 1)
         return scales[0] * (scales[1] / scales[0]) ** _middles(count)
+
+    def levels(self, image: int, pixels: Bytes, frames: Integers, ignore: Flags | None = None) -> list[Level]:
+        """The image of this number at each (width, height) in `frames`."""
+        if self.views.images.shape[1] == 1:
+            pixels = to_grey(pixels)
+        levels = []
+        for frame in frames:
+            hidden = None if ignore is None else resize(ignore * np.uint8(255), *frame) > 0
+            levels.append(Level(image, resize(pixels, *frame), hidden, frame / pixels.shape[1::-1]))
+        return levels
 
     def first_pass(self, levels: Sequence[Level], angles: Range) -> FirstPass:
         return FirstPass(levels, self._bank(angles), self._held.softness, self._backend)

@@ -3,6 +3,7 @@
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
+from jax.typing import ArrayLike
 
 from reference.objectness.records import CELLS, KEPT_BITS, BinaryFilter
 
@@ -28,7 +29,7 @@ def window_scores(g: Array, omega: Array) -> Array:
     return jnp.asarray(sum(sums))
 
 
-def calibrate(S: Array, v: Array, t: Array) -> Array:
+def calibrate(S: Array, v: ArrayLike, t: ArrayLike) -> Array:
     """Hu eq. 3."""
     return jnp.multiply(v, S) + t
 

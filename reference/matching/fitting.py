@@ -93,7 +93,7 @@ def correlation(window: Floats, image: Floats, counted: Floats) -> Floats:
 def _fit(patch: Integers, guess: Guess, views: Views, prior: Vector, steps: int) -> Match:
     pose, light, view = guess.pose, guess.light, np.intp(guess.view)
     _, channels, height, width = views.images.shape
-    trust = np.ones((height, width))
+    trust: Floats = np.ones((height, width))
     for step in range(steps):
         wide = sample_window(patch, pose, height=height + 2, width=width + 2)
         features = edge_features(
