@@ -15,11 +15,13 @@ from reference.matching.edges import blur
 from reference.matching.fitting import sample_window
 from reference.matching.records import CELL, Banks, Slices
 
-TILE = 80, 64
-"""The rows that a tile scores, and the columns that it transforms, unless the object is too wide for that."""
+TILE = 80, 54
+"""The rows and columns that one call scores, unless the object is too wide for that."""
 CELL_BLUR = 0.8
 """It keeps the response up when the object lies between two cells."""
 SLICES = 8
+HALF_DISCOUNT = 0.85
+"""Clutter has more chances at one of many halves than at the whole."""
 LEAST_PART = 0.15
 """A part with less than this share of its view's evidence is taken to be as noisy as one with that share."""
 
@@ -52,10 +54,10 @@ def prepare_bank(edges: Floats, whitener: Floats, angles: Floats, components: in
     whole = np.maximum(variances.sum(axis=(2, 3), keepdims=True), 1e-9)
     filters /= np.sqrt(whole[:, :, None])
 
-    span = max(TILE[1], 32 * math.ceil(2.5 * columns / 32))
+    tile = TILE[0], max(TILE[1], 2 * columns)
     slices, cells = _sliced(np.concatenate(filters), np.concatenate(variances / whole))
-    held = backend.hold((_eigenspaces(filters, components, span), slices))
-    return Bank(*held, cells, (TILE[0], span - columns + 1), (rows // 2, columns // 2))
+    held = backend.hold((_eigenspaces(filters, components, tile[1] + columns - 1), slices))
+    return Bank(*held, cells, tile, (rows // 2, columns // 2))
 
 
 def _eigenspaces(filters: Floats, components: int, span: int) -> Banks:
@@ -87,6 +89,7 @@ def _sliced(filters: Floats, variances: Floats) -> tuple[Slices, Integers]:
     parts = np.vstack([np.ones(SLICES), halves])
     shares = parts @ (variances[:, *cells] * counted).sum(axis=2).T
     gains = np.maximum(shares, LEAST_PART) ** -0.5
+    gains[1:] *= HALF_DISCOUNT
     return Slices(*(np.ascontiguousarray(a, np.float32) for a in (values, parts, gains))), cells
 
 

@@ -15,7 +15,7 @@ from reference.arrays import Bytes, Flags, Floats, Integers
 from reference.matching.candidates import best_parts, coarse_scores
 from reference.matching.records import CELL, CoarseTile
 
-PEAKS_PER_CANDIDATE = 5
+PEAKS_PER_CANDIDATE = 6
 """The candidates are the best of this many times as many peaks, once those are judged by their parts."""
 PEAKS_PER_CALL = 120
 

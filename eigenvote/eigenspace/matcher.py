@@ -19,12 +19,12 @@ from reference.arrays import Bytes, Flags, Floats, Integers
 from reference.matching.fitting import fit_candidates
 from reference.matching.records import MISSING, Candidates, Guess, Match, Views
 
-BATCH = 12
+BATCH = 10
 TURN_STEP, GROWTH_STEP = 5.6, 3.5
 """How far, in pixels, the object's rim moves between two angles or two scales that are tried."""
-DENSITY, POSE_GROWTH = 0.7, 0.58
+DENSITY, POSE_GROWTH = 0.6, 0.62
 """Candidates for each window-sized area of the image, times the number of poses to this power."""
-SPARE = 8
+SPARE = 6
 """More for each image, since the objects themselves and their look-alikes take the first places."""
 SURVIVORS = 0.3
 """After its first steps, this share of the candidates goes on, whatever they score."""
@@ -200,7 +200,9 @@ class Matcher:
         np.maximum.at(
             room, images, [math.prod(level.pixels.shape[:2]) / self._window_area for level in levels]
         )
-        return SPARE + DENSITY * room * (len(self.angle_steps(angles)) * np.bincount(images)) ** POSE_GROWTH
+        # A template's fellows score too low to earn their image more candidates, so it starts with more.
+        density = DENSITY * (1 + 5 * float(self.views.kinship))
+        return SPARE + density * room * (len(self.angle_steps(angles)) * np.bincount(images)) ** POSE_GROWTH
 
 
 def _middles(count: int) -> Floats:
