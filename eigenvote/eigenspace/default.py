@@ -37,7 +37,7 @@ POSE_DISCOUNT = 0.08
 
 Discounting for that lets one threshold serve any search.
 """
-THRESHOLDS = 0.105, 0.5
+THRESHOLDS = 0.11, 0.5
 CLUTTER_MARGIN, PHOTO_MARGIN = 1.9, 1.15
 MOST_NEGATIVES = 40
 

@@ -32,7 +32,7 @@ CANDIDATES_PER_FIND = 3
 VISIBLE_WEIGHT = 0.45
 FIRST_STEPS, LAST_STEPS = 2, 2
 ONLY_STEPS = 3
-"""With only the place to correct, candidates are few, and all are fitted at one go."""
+"""At one scale and angle, candidates are few and are fitted at one go. The third step settles a new view."""
 
 
 class Matches(NamedTuple):
@@ -111,11 +111,12 @@ class Matcher:
         patches = [self.patches_of(level) for level in levels]
         refit = partial(self._refit, patches=patches, prior=self.prior(scaled, turned))
         images, quotas = np.array([level.image for level in levels]), self._quotas(levels, angles)
+        steps = FIRST_STEPS if scaled or turned or self._originals == 1 else ONLY_STEPS
         peaks, rounds = self.first_pass(levels, angles), []
         while True:
             wanted = _whole_batches(quotas)
             starts = self._started(peaks.take(wanted), levels, angles)
-            rounds.append(refit(starts, FIRST_STEPS if scaled or turned else ONLY_STEPS))
+            rounds.append(refit(starts, steps))
             matches = joined(rounds)
             finds = np.bincount(images[matches.levels], matches.scores >= promising, len(quotas))
             quotas = np.maximum(quotas, CANDIDATES_PER_FIND * finds)
