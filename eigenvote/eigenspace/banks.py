@@ -54,6 +54,9 @@ def prepare_bank(edges: Floats, whitener: Floats, angles: Floats, components: in
     whole = np.maximum(variances.sum(axis=(2, 3), keepdims=True), 1e-9)
     filters /= np.sqrt(whole[:, :, None])
 
+    if len(angles) > 1:
+        # Neighbouring angles answer to one object too, so each can do with a rougher eigenspace.
+        components = math.ceil(2 * components / 3)
     tile = TILE[0], max(TILE[1], 2 * columns)
     slices, cells = _sliced(np.concatenate(filters), np.concatenate(variances / whole))
     held = backend.hold((_eigenspaces(filters, components, tile[1] + columns - 1), slices))
