@@ -54,12 +54,9 @@ class FirstPass:
         self._levels, self._cells = mosaic.peaks(self._scores, 1e-3)
         self._images = np.array([level.image for level in levels])[self._levels]
         self._ranks = ranks(self._scores[*self._cells.T], self._images)
-        count = len(self._cells)
-        self._strengths, self._filters, self._taken = (
-            np.zeros(count),
-            np.full(count, -1),
-            np.zeros(count, bool),
-        )
+        self._strengths, self._taken = np.zeros(len(self._cells)), np.zeros(len(self._cells), bool)
+        self._filters = np.full(len(self._cells), -1)
+        """−1 until a peak has been judged."""
 
     def score_map(self, level: int) -> Floats:
         return self._mosaic.part(self._scores, level)

@@ -25,6 +25,8 @@ MARGIN = 2
 """Pixels around the object, which hold the outer half of its outline."""
 SMALLEST_SIDE, THINNEST, LONGEST = 32, 14, 192
 """Smaller or thinner objects are enlarged, at most twofold; longer ones are reduced."""
+LEAST_THICKNESS, MOST_LENGTH = 6, 768
+"""A thinner window holds no edge. A long object keeps this thickness, up to this length."""
 MOST_CUT = 2000
 FEWEST_PIXELS = 8
 SCALE_MARGIN = 0.85, 1.15
@@ -59,7 +61,7 @@ def learn_views(examples: Examples, side: int, most: int, rng: np.random.Generat
     if np.abs(images - images.mean(axis=1, keepdims=True)).max() < 2:
         images = images[:, :1]
     usable = np.flatnonzero((masks > INSIDE).sum(axis=(1, 2)) >= FEWEST_PIXELS)
-    if not len(usable):
+    if not len(usable) or min(window) < LEAST_THICKNESS + 2 * MARGIN:
         raise InputError(f"{examples.photos[0].name}: the object is too small or too thin. Use larger views.")
     kept = usable[_most_different(images[usable] * masks[usable, None], most)]
     between, covers, pairs = in_between(images[kept], masks[kept])
@@ -118,7 +120,9 @@ def _window_around(bounds: Floats, typical: Floats, side: int) -> tuple[Floats, 
     high = np.minimum(bounds[:, 2:].max(axis=0), 0.75 * typical)
     own = math.sqrt((high - low).prod())
     wanted = max(min(side / own, 1), min(SMALLEST_SIDE, side) / own, THINNEST / (high - low).min())
-    zoom = float(min(wanted, 2, max(LONGEST, 2 * side) / (high - low).max()))
+    thickness, length = np.sort(high - low)
+    longest = max(LONGEST, 2 * side, min(LEAST_THICKNESS * length / thickness, MOST_LENGTH))
+    zoom = float(min(wanted, 2, longest / length))
     # Counted from a box's corner, whole pixels stay whole at a zoom of 1, and the views are not blurred.
     low = np.floor((low + typical / 2) * zoom + 1e-6) - MARGIN
     high = np.ceil((high + typical / 2) * zoom - 1e-6) + MARGIN

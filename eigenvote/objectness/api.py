@@ -11,7 +11,6 @@ import numpy as np
 from eigenvote.backend import get_backend
 from eigenvote.data.dataset import Dataset
 from eigenvote.data.examples import every_object
-from eigenvote.data.reading import read_dataset
 from eigenvote.detections import Detections
 from eigenvote.errors import InputError, UsageError
 from eigenvote.images import ImageLike, as_pixels
@@ -105,6 +104,8 @@ def train_objectness(
         seed: one seed gives one model.
         backend: "jax" or "numpy".
     """
+    from eigenvote.data.reading import read_dataset  # Proposing does without the parsers.
+
     kind, seed, runner = _model_type(preset), _whole("seed", seed), get_backend(backend)
     if isinstance(data, Dataset) and (images is not None or split is not None):
         raise UsageError("images and split choose what to read, and this dataset is already read.")

@@ -28,6 +28,10 @@ def test_detect_with_numpy_imports_only_what_it_needs_and_makes_no_cache(python,
     assert not Path("cache").exists()
 
 
+def test_proposing_imports_no_annotation_parser(python, folder):
+    assert not imported_by(python, "propose crops/00.png --backend numpy") & {"defusedxml", "yaml"}
+
+
 def test_a_second_run_takes_every_kernel_from_the_cache(python, folder):
     words = ["-m", "eigenvote", "detect", "model.npz", "photos/00.jpg", "--threshold", "-inf"]
     first = python(*words, EIGENVOTE_CACHE=str(folder / "cache"))

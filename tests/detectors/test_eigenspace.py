@@ -82,6 +82,19 @@ def test_region_and_ignore_leave_objects_out(detector, scene):
         np.testing.assert_allclose(detector.detect(scene.pixels, **options).boxes, scene.boxes[[box]], atol=2)
 
 
+@pytest.mark.parametrize("size", [(400, 6), (6, 300)])
+def test_a_very_long_template_keeps_the_thickness_to_be_found(size):
+    image = draw_clutter(np.random.default_rng(4), 460, 360)
+    found = eigenvote.train(image[31 : 31 + size[1], 23 : 23 + size[0]]).detect(image)
+    np.testing.assert_allclose(found.boxes[0], [23, 31, 23 + size[0], 31 + size[1]], atol=1)
+
+
+@pytest.mark.parametrize("size", [(2, 100), (2000, 6)])
+def test_a_template_too_thin_to_be_found_is_refused(size):
+    with pytest.raises(eigenvote.InputError, match="too thin"):
+        eigenvote.train(np.random.default_rng(0).integers(256, size=size, dtype=np.uint8))
+
+
 @pytest.mark.parametrize("size", [(40, 30), (14, 12), (150, 9), (180, 140)])
 def test_one_template_of_any_shape_finds_itself(size):
     image = draw_clutter(np.random.default_rng(4), 240, 200)
