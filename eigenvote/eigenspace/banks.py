@@ -35,8 +35,12 @@ class Bank(NamedTuple):
     """(2, SLICES, n): the rows and columns of each slice's cells."""
     tile: tuple[int, int]
     """The rows and columns that one call scores."""
-    halo: tuple[int, int]
-    """How far a filter reaches beyond its middle cell."""
+
+    @property
+    def halo(self) -> tuple[int, int]:
+        """How far a filter reaches beyond its middle cell."""
+        rows, columns = self.eigenspaces.eigenimages.shape[-2:]
+        return rows // 2, columns // 2
 
 
 def prepare_bank(edges: Floats, whitener: Floats, angles: Floats, components: int, backend: Backend) -> Bank:
@@ -60,7 +64,7 @@ def prepare_bank(edges: Floats, whitener: Floats, angles: Floats, components: in
     tile = TILE[0], max(TILE[1], 2 * columns)
     slices, cells = _sliced(np.concatenate(filters), np.concatenate(variances / whole))
     held = backend.hold((_eigenspaces(filters, components, tile[1] + columns - 1), slices))
-    return Bank(*held, cells, tile, (rows // 2, columns // 2))
+    return Bank(*held, cells, tile)
 
 
 def _eigenspaces(filters: Floats, components: int, span: int) -> Banks:

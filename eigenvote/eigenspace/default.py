@@ -25,7 +25,7 @@ from eigenvote.rows import select
 from eigenvote.search import Range, Search
 from eigenvote.settings import Settings, between
 from eigenvote.sizes import Sizes
-from reference.arrays import Bytes, Flags, Floats
+from reference.arrays import Bytes, Floats
 from reference.matching.records import CELL
 
 OVERLAP = 0.35
@@ -137,18 +137,13 @@ class EigenspaceDetector(Detector[EigenspaceSettings]):
             )
         return self._matchers[channels]
 
-    def _pyramid(
-        self, number: int, pixels: Bytes, scales: Floats, ignore: Flags | None = None
-    ) -> list[Level]:
-        frames = self._sizes.levels(pixels.shape, scales)[1]
-        return self._matcher(pixels).levels(number, pixels, frames, ignore)
-
     def _search(self, images: Sequence[Bytes], search: Search) -> list[Detections]:
         scales, angles = search.scales or self._sizes.scales, search.angles or UPRIGHT
         pyramids: dict[Matcher, list[Level]] = {}
         for number, pixels in enumerate(images):
             matcher = self._matcher(pixels)
-            if levels := self._pyramid(number, pixels, matcher.scale_steps(scales), search.ignore):
+            _, frames = self._sizes.levels(pixels.shape, matcher.scale_steps(scales))
+            if levels := matcher.levels(number, pixels, frames, search.ignore):
                 pyramids.setdefault(matcher, []).extend(levels)
         results = [_NOTHING] * len(images)
         for matcher, levels in pyramids.items():
@@ -196,11 +191,11 @@ class EigenspaceDetector(Detector[EigenspaceSettings]):
 
     def _score_map(self, pixels: Bytes) -> Floats:
         """The first pass's map, since the robust fit runs at its peaks only."""
-        levels = self._pyramid(0, pixels, np.ones(1))
-        if not levels:
+        matcher, (_, frames) = self._matcher(pixels), self._sizes.levels(pixels.shape, np.ones(1))
+        if not len(frames):
             return np.zeros(pixels.shape[:2])
-        scores = self._matcher(pixels).first_pass(levels, UPRIGHT).score_map(0)
-        height, width = levels[0].pixels.shape[:2]
+        scores = matcher.first_pass(matcher.levels(0, pixels, frames), UPRIGHT).score_map(0)
+        width, height = frames[0].tolist()
         dense = resize_map(scores, pixels.shape, (width / CELL, height / CELL))
         across, down = np.rint(centres(self._frames[0]) / self._sizes.zoom(1.0)).astype(int)
         rows, columns = (

@@ -38,8 +38,9 @@ HELD_OUT = 4
 USUAL_THRESHOLD = -0.1
 """For a set too small to hold any scene out."""
 ENOUGH_OBJECTS = 100
+"""With this many held out, the threshold of the best F1 counts as much as the halfway one."""
 RETRAINING_DROP = 0.05
-"""The last trees have met more false alarms than those that set the threshold, and score lower by this."""
+"""The final trees do best about this far under the halfway threshold of the trees before them."""
 
 
 @dataclass(frozen=True)
